@@ -1,0 +1,1 @@
+"""Rational Speech Act models from the literature, one a file."""
