@@ -1,0 +1,1 @@
+"""What every method of inference shares: draws, evidence, distributions, values and errors."""

@@ -1,0 +1,162 @@
+"""When two outcomes are equal, and how an outcome is copied and taken apart."""
+
+import copy
+import dataclasses
+import enum
+import numbers
+from collections.abc import Hashable, Mapping, Sequence, Set
+from typing import Any
+
+import jax
+import numpy as np
+
+from rsa_ppl.core.errors import ModelError, show, unknown
+from rsa_ppl.core.tracing import is_traced
+
+ATOMS = frozenset({str, int, float, bool, type(None), bytes})
+"""Exact types that hold nothing and never change."""
+
+_TRUE, _FALSE, _NAN = object(), object(), object()
+
+
+class Identity:
+    """A key that is equal only to the key of the same object."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Identity) and other.value is self.value
+
+
+def outcome_key(value: Any) -> Hashable:
+    """A dictionary key that equal outcomes share.
+
+    Outcomes are equal when their contents are: dict order does not matter, `1` equals `1.0`,
+    `True` does not equal `1`, and a list is not a tuple. A class can decide for itself by
+    defining `__outcome_key__`.
+    """
+    kind = type(value)
+    if kind is str or kind is int or value is None:
+        return value
+    if kind is float:
+        return value if value == value else _NAN
+    if kind is bool:
+        return _TRUE if value else _FALSE
+    if hasattr(kind, "__outcome_key__"):
+        return value.__outcome_key__()
+    if isinstance(value, dict):
+        return dict, frozenset([(outcome_key(k), outcome_key(v)) for k, v in value.items()])
+    if isinstance(value, (tuple, list)):
+        return (tuple if isinstance(value, tuple) else list, *map(outcome_key, value))
+    return _uncommon_key(value)
+
+
+def _uncommon_key(value: Any) -> Hashable:
+    kind = type(value)
+    if is_traced(value):
+        return Identity(value)
+    if isinstance(value, (np.generic, np.ndarray, jax.Array)):
+        contents = outcome_key(value.tolist())
+        return (np.ndarray, contents) if value.ndim else contents
+    if isinstance(value, (numbers.Number, str, bytes, enum.Enum, type)):
+        return value
+    if isinstance(value, Set):
+        return set, frozenset(map(outcome_key, value))
+    if isinstance(value, Mapping):
+        return outcome_key(dict(value))
+    if dataclasses.is_dataclass(value):
+        compared = [field.name for field in dataclasses.fields(value) if field.compare]
+        return kind, *[outcome_key(getattr(value, name)) for name in compared]
+    if kind.__eq__ is not object.__eq__ and kind.__hash__ is not None:
+        return value
+    if isinstance(value, Sequence):
+        return kind, *map(outcome_key, value)
+    attributes = {} if callable(value) else _attributes(value)
+    return (kind, outcome_key(attributes)) if attributes else Identity(value)
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    if isinstance(value, type(np)):
+        return {}
+    slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
+    found = {name: getattr(value, name) for name in slots if hasattr(value, name)}
+    return found | getattr(value, "__dict__", {})
+
+
+def copy_value(value: Any) -> Any:
+    """A copy of the containers and records in `value`. Objects with an identity are shared."""
+    kind = type(value)
+    if kind in ATOMS:
+        return value
+    if kind is dict:
+        return {k: v if type(v) in ATOMS else copy_value(v) for k, v in value.items()}
+    if kind is list:
+        return [item if type(item) in ATOMS else copy_value(item) for item in value]
+    if isinstance(value, tuple):
+        items = [copy_value(item) for item in value]
+        unchanged = all(new is old for new, old in zip(items, value))
+        return value if unchanged else tuple.__new__(kind, items)
+    if isinstance(value, (dict, list)):
+        duplicate = copy.copy(value)
+        for key in value if isinstance(value, dict) else range(len(value)):
+            duplicate[key] = copy_value(value[key])
+        return duplicate
+    if isinstance(value, (set, bytearray, np.ndarray)):
+        return value.copy()
+    if isinstance(value, jax.Array) and not is_traced(value):
+        # Outside `enable_x64` a JAX array would drop to float32 when it is next used.
+        return np.array(value) if value.ndim else value.item()
+    if _compares_by_content(value):
+        duplicate = copy.copy(value)
+        for name, attribute in _attributes(value).items():
+            object.__setattr__(duplicate, name, copy_value(attribute))
+        return duplicate
+    return value
+
+
+def _compares_by_content(value: Any) -> bool:
+    """Whether `value` is a record whose copy is as good as itself."""
+    kind = type(value)
+    if kind.__eq__ is object.__eq__ or is_traced(value) or hasattr(kind, "__outcome_key__"):
+        return False
+    return kind.__hash__ is None or dataclasses.is_dataclass(kind)
+
+
+def fields_of(value: Any) -> dict[Any, Any] | None:
+    """The named parts of a record (a dict, named tuple, dataclass or plain object), else None."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, tuple):
+        return dict(zip(value._fields, value)) if hasattr(value, "_fields") else None
+    if callable(value) or isinstance(value, enum.Enum) or hasattr(value, "__outcome_key__"):
+        return None
+    if type(value) in ATOMS or isinstance(value, (numbers.Number, np.ndarray, jax.Array)):
+        return None
+    return {k: v for k, v in _attributes(value).items() if not k.startswith("_")} or None
+
+
+def field_of(value: Any, key: Any) -> Any:
+    """What `marginalize` picks: a dict key, an attribute or a position."""
+    if isinstance(value, Mapping):
+        if key in value:
+            return value[key]
+    elif isinstance(key, str):
+        if hasattr(value, key) and not callable(getattr(type(value), key, None)):
+            return getattr(value, key)
+    elif isinstance(value, (Sequence, np.ndarray)) and isinstance(key, (int, np.integer)):
+        if -len(value) <= key < len(value):
+            return value[key]
+        raise unknown("position", key, range(len(value)))
+    fields = fields_of(value)
+    if fields is None:
+        raise ModelError(
+            f"The outcome {show(value)} has no field {show(key)}: it is not a record. "
+            "Return a dict from the model, or pass a function of the outcome."
+        )
+    raise unknown("field", key, fields)
