@@ -1,0 +1,1 @@
+"""Reports on distributions and agents: ArviZ summaries, labelled tables and plots."""
