@@ -1,0 +1,81 @@
+"""Inference by sampling, and the draws that cannot be enumerated."""
+
+from rsa_ppl.sampling.annealing import estimate_log_evidence
+from rsa_ppl.sampling.distributions.mixture import Mixture
+from rsa_ppl.sampling.distributions.scalar import (
+    Beta,
+    Cauchy,
+    Exponential,
+    Gamma,
+    Gaussian,
+    Laplace,
+    LogitNormal,
+    LogNormal,
+    Poisson,
+    Uniform,
+)
+from rsa_ppl.sampling.distributions.vector import (
+    DiagCovGaussian,
+    Dirichlet,
+    Multinomial,
+    MultivariateGaussian,
+)
+from rsa_ppl.sampling.draws import (
+    beta,
+    cauchy,
+    diag_cov_gaussian,
+    dirichlet,
+    dirichlet_drift,
+    exponential,
+    gamma,
+    gaussian,
+    gaussian_drift,
+    laplace,
+    log_normal,
+    logit_normal,
+    multinomial,
+    multivariate_gaussian,
+    poisson,
+    uniform,
+    uniform_drift,
+)
+from rsa_ppl.sampling.methods import infer_by_sampling
+from rsa_ppl.sampling.samples import Samples
+
+__all__ = [
+    "Beta",
+    "Cauchy",
+    "DiagCovGaussian",
+    "Dirichlet",
+    "Exponential",
+    "Gamma",
+    "Gaussian",
+    "Laplace",
+    "LogNormal",
+    "LogitNormal",
+    "Mixture",
+    "Multinomial",
+    "MultivariateGaussian",
+    "Poisson",
+    "Samples",
+    "Uniform",
+    "beta",
+    "cauchy",
+    "diag_cov_gaussian",
+    "dirichlet",
+    "dirichlet_drift",
+    "estimate_log_evidence",
+    "exponential",
+    "gamma",
+    "gaussian",
+    "gaussian_drift",
+    "infer_by_sampling",
+    "laplace",
+    "log_normal",
+    "logit_normal",
+    "multinomial",
+    "multivariate_gaussian",
+    "poisson",
+    "uniform",
+    "uniform_drift",
+]

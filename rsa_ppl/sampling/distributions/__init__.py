@@ -1,0 +1,1 @@
+"""Continuous and unbounded distributions, with WebPPL's names and parameters."""
