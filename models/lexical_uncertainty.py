@@ -14,8 +14,8 @@ EVENTS = ["usual", "unusual"]
 SENSES = [["usual", "unusual"], ["usual"], ["unusual"]]
 UTTERANCES = ["stopped", "got to stop", "silence"]
 COSTS = {"stopped": 1.0, "got to stop": 2.0, "silence": 5.0}
-ALPHA = 2.0
-USUAL_PRIOR = 2 / 3
+ALPHA = 3.0
+USUAL_PRIOR = 0.8
 
 
 def event_prior(usual_prior: float) -> str:

@@ -11,10 +11,10 @@ from functools import partial
 from rsa_ppl import Distribution, Infer, cache, condition, factor, flip, observe, uniform_draw
 
 BOXES = 3
-WEIGHTS = [2, 5]
-TOTAL_THRESHOLDS = [4.5, 7.5, 10.5, 13.5]
+WEIGHTS = [2, 4]
+TOTAL_THRESHOLDS = [5, 7, 9, 11]
 UTTERANCES = ["heavy", "each heavy", "heavy together", "silence"]
-COSTS = {"heavy": 0.5, "each heavy": 1.0, "heavy together": 1.0, "silence": 0.0}
+COSTS = {"heavy": 1.0, "each heavy": 2.0, "heavy together": 2.0, "silence": 0.0}
 ALPHA = 3.0
 NOISE = 1.0
 

@@ -1,0 +1,67 @@
+"""Every model against its row of the catalogue."""
+
+import inspect
+import pkgutil
+from importlib import import_module
+from itertools import pairwise
+
+import jax
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from rsa_ppl import models
+
+from .catalogue import ROWS
+
+NAMES = [module.name for module in pkgutil.iter_modules(models.__path__)]
+each_row = pytest.mark.parametrize("row", ROWS, ids=lambda r: f"{r.name}.{r.query.func.__name__}")
+
+
+def numeric_parameters(row):
+    """The query's real numbers and tables of numbers. A lone integer is a size or a state."""
+
+    def is_numeric(value):
+        leaves = jax.tree.leaves(value)
+        return leaves and type(value) is not int and all(type(x) in (int, float) for x in leaves)
+
+    return {
+        name: parameter.default
+        for name, parameter in inspect.signature(row.query.func).parameters.items()
+        if parameter.kind is parameter.KEYWORD_ONLY and is_numeric(parameter.default)
+    }
+
+
+def rebuild(template, numbers):
+    """`template` with its numbers replaced. Unlike JAX's trees, it keeps the order of keys."""
+    if isinstance(template, dict):
+        return {key: rebuild(value, numbers) for key, value in template.items()}
+    if isinstance(template, (list, tuple)):
+        return [rebuild(value, numbers) for value in template]
+    return numbers(template)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_model_is_described_and_has_a_row(name):
+    module = import_module(f"rsa_ppl.models.{name}")
+    assert module.__doc__.splitlines()[0].endswith((".", "?"))
+    assert module.default_query in [row.query for row in ROWS]
+
+
+@each_row
+@pytest.mark.parametrize("case", ["default", "variant"])
+def test_matches_numpy(row, case, ask):
+    changes = {}
+    if case == "variant":  # Moving every number shows that each reaches the agents that use it.
+        generator = np.random.default_rng(0)
+        moved = rebuild(numeric_parameters(row), lambda x: x * generator.uniform(0.8, 0.99))
+        changes = moved | row.variant
+    outcomes, expected = zip(*row.reference(**row.arguments(**changes)))
+    dist = ask(row.query, **changes)
+    assert_allclose([dist.prob(outcome) for outcome in outcomes], expected, rtol=0, atol=1e-12)
+
+
+@each_row
+def test_shows_its_effect(row):
+    numbers = row.effect(row.query)
+    assert all(low < high for low, high in pairwise(numbers)), numbers
