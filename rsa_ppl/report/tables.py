@@ -1,0 +1,69 @@
+"""`table`: an agent's probabilities, with labels."""
+
+import inspect
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from rsa_ppl.core.errors import ModelError, show
+from rsa_ppl.core.tracing import is_traced
+from rsa_ppl.report.fields import encode
+from rsa_ppl.report.labels import distinct, labels
+from rsa_ppl.tables import Agent, outcomes_of, probs
+
+OUTCOME = "outcome"
+
+
+def table(
+    agent: Agent, *axes: Iterable[Any], outcomes: Iterable[Any] | None = None, **parameters: Any
+) -> xr.DataArray:
+    """`probs` with labels: a dimension named after each argument of `agent`, then `outcome`.
+
+    Without `outcomes`, the last dimension has every outcome that occurs.
+    """
+    if not callable(agent):
+        raise ModelError(
+            f"table takes an agent and the values of its arguments, as in table(listener, words), "
+            f"not {show(agent)}."
+        )
+    lists = [_listed(axis) for axis in axes]
+    if outcomes is None:
+        outcomes = _in_order(outcomes_of(agent, *lists, **parameters))
+    outcomes = _listed(outcomes)
+    values = probs(agent, *lists, outcomes=outcomes, **parameters)
+    if is_traced(values):
+        raise ModelError("A table cannot hold numbers that JAX is tracing. Use probs instead.")
+    dims = [*distinct(_argument_names(agent, len(lists)), [OUTCOME]), OUTCOME]
+    coords = {dim: _coordinate(axis) for dim, axis in zip(dims, [*lists, outcomes])}
+    return xr.DataArray(np.asarray(values), coords, dims, name="probability")
+
+
+def _listed(axis: Any) -> list[Any]:
+    if isinstance(axis, (str, bytes)) or not isinstance(axis, Iterable):
+        raise ModelError(f"An axis of a table is a list of values. Write [{show(axis)}].")
+    return axis.tolist() if isinstance(axis, np.ndarray) and axis.ndim == 1 else list(axis)
+
+
+def _in_order(outcomes: list[Any]) -> list[Any]:
+    """Numbers ascending; anything else as it first occurs."""
+    return sorted(outcomes) if outcomes and encode("", outcomes).kind == "number" else outcomes
+
+
+def _argument_names(agent: Agent, count: int) -> list[str]:
+    parameters: Mapping[str, inspect.Parameter] = inspect.signature(agent).parameters
+    names = [name for name, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return names[:count] + [f"argument{n + 1}" for n in range(len(names), count)]
+
+
+def _coordinate(values: list[Any]) -> np.ndarray:
+    """Strings, numbers and booleans as they are, so that `.sel` finds them; else their labels."""
+    if all(type(value) is str for value in values):
+        return np.array(values, dtype=object)
+    field = encode("", values)
+    return (
+        np.array(labels(values), dtype=object)
+        if field.kind == "category"
+        else field.numbers[field.codes]
+    )
