@@ -24,12 +24,12 @@ HEIGHTS = list(range(140, 213, 6))
 THRESHOLDS = list(range(143, 212, 6))
 UTTERANCES = ["tall", "short", "silence"]
 GROUPS = {
-    "people": {"mean": 176, "sd": 14},
-    "gymnasts": {"mean": 160, "sd": 7},
+    "people": {"mean": 176, "sd": 12},
+    "gymnasts": {"mean": 156, "sd": 7},
     "runners": {"mean": 176, "sd": 7},
-    "basketball players": {"mean": 192, "sd": 7},
+    "basketball players": {"mean": 196, "sd": 7},
 }
-ALPHA = 2.0
+ALPHA = 4.0
 
 
 def meaning(utterance: str, height: int, threshold: int) -> bool:
