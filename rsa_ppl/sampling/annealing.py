@@ -1,5 +1,6 @@
 """The marginal likelihood of a model, by annealed importance sampling (Neal, 2001)."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -34,9 +35,10 @@ def estimate_log_evidence(
     with sampling(model, seed) as sampler:
         chain = SingleSite(sampler, whole_number("max_attempts", max_attempts, least=1))
         weights = np.zeros(samples)
-        for count in sampler.counting(samples * steps, "steps"):
-            run, step = divmod(count, steps)
-            state = chain.start() if step == 0 else chain.step(state, power=powers[step])
-            weights[run] += (powers[step + 1] - powers[step]) * state.evidence
+        for run in sampler.counting(samples, "runs"):
+            state = chain.start()
+            for power, next_power in itertools.pairwise(powers):
+                state = chain.step(state, power=power) if power else state
+                weights[run] += (next_power - power) * state.evidence
     # Starting worlds that a condition ruled out count as runs of no weight.
     return float(logspace.log_sum(weights, (0,))) - math.log(chain.attempts)

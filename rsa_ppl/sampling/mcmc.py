@@ -1,11 +1,14 @@
-"""MCMC: chooses a kernel and runs its chains."""
+"""MCMC: NumPyro's NUTS where the model is smooth, and single-site steps for any other."""
 
 from typing import Any
 
-from rsa_ppl.sampling.options import chain_shape, whole_number
+from rsa_ppl.core.errors import ModelError, name_of
+from rsa_ppl.sampling.options import Schedule, chain_shape, read_kernel, whole_number
 from rsa_ppl.sampling.sampler import MAX_ATTEMPTS, Sampler
 from rsa_ppl.sampling.samples import Origin, Samples, Tally
 from rsa_ppl.sampling.single_site import SingleSite
+
+_BURN = 1000
 
 
 def mcmc(
@@ -18,10 +21,35 @@ def mcmc(
     kernel: Any = None,
     max_attempts: Any = MAX_ATTEMPTS,
 ) -> Samples:
-    chains, length = chain_shape(samples, chains)
-    burn = 1000 if burn is None else whole_number("burn", burn, least=0)
-    lag = whole_number("lag", lag, least=0)
+    """Samples of the posterior. Each chain drops `burn` steps, then `lag` before each sample."""
+    burn = None if burn is None else whole_number("burn", burn, least=0)
+    schedule = Schedule(*chain_shape(samples, chains), burn, whole_number("lag", lag, least=0))
+    kernel = read_kernel(kernel)
     chain = SingleSite(sampler, whole_number("max_attempts", max_attempts, least=1))
+    if kernel.name == "MH":
+        return _single_site(sampler, chain, schedule, "kernel='MH' was asked for")
+    # It imports `Infer`, which imports this package.
+    from rsa_ppl.sampling.gradient.hamiltonian import Unsuited, sample_by_gradient
+
+    try:
+        if sampler.query.trace is not None:
+            raise Unsuited("it runs under a JAX transformation")
+        if sampler.is_nested and kernel.name is None:
+            raise Unsuited("it is inside another Infer, and would be compiled in every world")
+        return sample_by_gradient(sampler, chain, schedule, kernel)
+    except Unsuited as unsuited:
+        reason = str(unsuited)
+    if kernel.name is not None:
+        raise ModelError(
+            f"{kernel.name} cannot sample {name_of(sampler.model)}, because {reason}. "
+            "Leave out `kernel`, or use kernel='MH'."
+        )
+    return _single_site(sampler, chain, schedule, reason)
+
+
+def _single_site(sampler: Sampler, chain: SingleSite, schedule: Schedule, reason: str) -> Samples:
+    chains, length, burn, lag = schedule
+    burn = _BURN if burn is None else burn
     tally, steps = Tally(), burn + length * (lag + 1)
     for count in sampler.counting(chains * steps, "steps"):
         step = count % steps
@@ -31,4 +59,4 @@ def mcmc(
         if step >= burn and (step - burn) % (lag + 1) == lag:
             tally.repeat_last() if state is kept else tally.add(state.value)
             kept = state
-    return Samples(tally, chains, Origin("MCMC", kernel="MH"))
+    return Samples(tally, chains, Origin("MCMC", kernel="MH", reason=reason))

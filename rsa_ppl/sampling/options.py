@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from rsa_ppl.core.errors import ModelError, show, unknown
 
@@ -39,3 +39,43 @@ def check_names(what: str, options: Mapping[str, Any], *functions: Callable[...,
     for name in options:
         if name not in valid:
             raise unknown(f"option of {what}", name, valid)
+
+
+class Schedule(NamedTuple):
+    """How long the chains of MCMC run. A `burn` of None leaves it to the kernel."""
+
+    chains: int
+    length: int
+    burn: int | None
+    lag: int
+
+
+class Kernel(NamedTuple):
+    """A kernel of MCMC. A `name` of None chooses one to suit the model."""
+
+    name: str | None
+    steps: int | None = None
+    step_size: float | None = None
+
+
+_KERNEL_OPTIONS = {"MH": (), "NUTS": ("step_size",), "HMC": ("steps", "step_size")}
+
+
+def read_kernel(kernel: Any) -> Kernel:
+    """Takes a name or, as WebPPL does, `{name: options}`."""
+    if kernel is None:
+        return Kernel(None)
+    has_options = isinstance(kernel, Mapping) and len(kernel) == 1
+    name, options = next(iter(kernel.items())) if has_options else (kernel, {})
+    if name not in tuple(_KERNEL_OPTIONS):
+        raise unknown("kernel", name, _KERNEL_OPTIONS)
+    if not isinstance(options, Mapping):
+        raise ModelError(f"The options of a kernel are a dict, not {show(options)}.")
+    for option in options:
+        if option not in _KERNEL_OPTIONS[name]:
+            raise unknown(f"option of the kernel {name!r}", option, _KERNEL_OPTIONS[name])
+    size = options.get("step_size")
+    if size is not None and finite_number("step_size", size) <= 0:
+        raise ModelError(f"step_size must be positive, not {show(size)}.")
+    steps = whole_number("steps", options.get("steps", 5), least=1) if name == "HMC" else None
+    return Kernel(name, steps, size and float(size))

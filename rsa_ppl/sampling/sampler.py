@@ -32,7 +32,7 @@ class Sampler:
     def __init__(self, model: Callable[[], Any], query: Query, seed: Any) -> None:
         self.model, self.query = model, query
         self.generator = np.random.default_rng(_seed_for(query, seed))
-        self.is_nested = running.world is not None and not isinstance(running.world, Deterministic)
+        self.is_nested = _inside_a_model()
         self.failed_world: list[Any] | None = None
         self.shared = SharedData(query, model)
         self._notes = len(query.notes)
@@ -57,7 +57,7 @@ class Sampler:
 
     def counting(self, total: int, unit: str) -> Iterator[int]:
         """`range(total)`, with a progress bar unless another query is running around it."""
-        if self.is_nested or total < 50:
+        if self.is_nested:
             yield from range(total)
             return
         with progress_bar(f"Infer({name_of(self.model)})", total, unit) as bar:
@@ -93,6 +93,13 @@ def sampling(model: Callable[[], Any], seed: Any) -> Iterator[Sampler]:
             reported = in_model_terms(error)
             add_world(reported, model, sampler.failed_world)
             raise reported from reported.__cause__
+
+
+def _inside_a_model() -> bool:
+    world = running.world
+    while isinstance(world, Deterministic):
+        world = world.outer
+    return world is not None
 
 
 def _seed_for(query: Query, seed: Any) -> np.random.SeedSequence | int:

@@ -24,7 +24,7 @@ from rsa_ppl.sampling.worlds import RandomWorld, is_listed, position_score, rand
 
 _FROM_PRIOR = 0.3
 """The share of proposals that come from the draw's own distribution rather than a small step."""
-_JOINT = 0.15
+_JOINT = 0.2
 """The share of steps that also redraw later draws, to pass conditions that tie draws together."""
 _TARGET_ACCEPTANCE = 0.35
 _ADDRESS_FRAMES = 4
@@ -58,7 +58,7 @@ def _random(dist: Any, listed: bool, generator: np.random.Generator) -> Any:
     return random_position(dist, generator) if listed else dist.random(generator)
 
 
-def _space(dist: Any) -> Hashable:
+def space_of(dist: Any) -> Hashable:
     """A value is kept only between distributions whose scores can be compared."""
     if isinstance(dist, Parametric):
         return dist.space()
@@ -98,7 +98,7 @@ class _Proposal(RandomWorld):
         old = None if self.old is None else self.old.by_address.get(address)
         if old is not None and (
             (self.redraw and self.generator.random() < self.redraw)
-            or not ((listed and old.listed) or _space(dist) == _space(old.dist))
+            or not ((listed and old.listed) or space_of(dist) == space_of(old.dist))
         ):
             old = None
         if old is not None:
@@ -172,7 +172,7 @@ class SingleSite:
         random = self._generator.random
         index = int(random() * len(state.sites))
         site = state.sites[index]
-        redraw = random() if random() < _JOINT else 0.0
+        redraw = min(1.0, 2 * random()) if random() < _JOINT else 0.0
         from_prior = random() < _FROM_PRIOR
         changed, log_ratio = self._propose(site, from_prior)
         if site.listed and changed.value == site.value and not redraw:

@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.scipy import special as jax_special
+from numpyro.distributions import constraints
 
 from rsa_ppl.core.distribution import Distribution, impossible_score
 from rsa_ppl.core.errors import ModelError, show
@@ -40,19 +41,16 @@ def is_number(value: Any) -> bool:
 
 
 class Parametric(Distribution):
-    """A distribution whose public attributes are its parameters."""
+    """A distribution whose attributes are its parameters."""
 
     is_continuous = True
-
-    _inside: Any = None
-    """A traced value that is known to lie in the support, so its score needs no guard."""
 
     def space(self) -> Hashable:
         """Equal for distributions whose densities can be compared."""
         return self.is_continuous, ()
 
-    def constraint(self) -> Any:
-        """The support, as a NumPyro constraint."""
+    def constraint(self) -> constraints.Constraint:
+        """The support, as NumPyro describes it."""
         return self.to_numpyro().support
 
     def nudge(self, value: Any, size: float, generator: np.random.Generator) -> Any:
@@ -62,9 +60,6 @@ class Parametric(Distribution):
     def drift(self, value: Any) -> Distribution | None:
         """The distribution of the next value to propose, if the model names one."""
         return None
-
-    def vouch_for(self, value: Any) -> None:
-        self._inside = value
 
     def _number(self, name: str, value: Any, above: float = -math.inf) -> Any:
         """Checks a parameter. A traced one cannot be checked."""
@@ -80,14 +75,11 @@ class Parametric(Distribution):
     def _bad(self, name: str, wanted: str, value: Any) -> ModelError:
         return ModelError(f"{type(self).__name__}'s {name} must be {wanted}, not {show(value)}.")
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
-
     def __contents__(self) -> Any:
-        return self.__getstate__()
+        return vars(self)
 
     def __outcome_key__(self) -> Hashable:
-        return type(self), outcome_key(self.__getstate__())
+        return type(self), outcome_key(vars(self))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Parametric) and self.__outcome_key__() == other.__outcome_key__()
@@ -96,7 +88,7 @@ class Parametric(Distribution):
         return hash(self.__outcome_key__())
 
     def __repr__(self) -> str:
-        named = ", ".join(f"{name}={show(value)}" for name, value in self.__getstate__().items())
+        named = ", ".join(f"{name}={show(value)}" for name, value in vars(self).items())
         return f"{type(self).__name__}({named})"
 
 
@@ -138,7 +130,7 @@ class Scalar(Parametric):
         return score if score > -math.inf else impossible_score()
 
     def _traced_score(self, value: Any) -> Any:
-        inside = True if value is self._inside else self._contains(value)
+        inside = self._contains(value)
         if not is_traced(inside):
             return self._log_density(value, _TRACED) if inside else impossible_score()
         safe = jnp.where(inside, value, self._typical())  # Keeps the gradient finite outside.

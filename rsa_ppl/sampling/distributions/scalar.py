@@ -51,6 +51,9 @@ class Uniform(Scalar):
     def _spread(self) -> float:
         return (self.b - self.a) / 3
 
+    def constraint(self) -> Any:
+        return numpyro_dist.constraints.interval(self.a, self.b)
+
     def to_numpyro(self) -> Any:
         return numpyro_dist.Uniform(self.a, self.b)
 

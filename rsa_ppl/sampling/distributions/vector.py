@@ -71,7 +71,7 @@ class _Vector(Parametric):
             )
         if not is_traced(x) and np.isnan(x).any():
             raise ModelError(f"{self!r} cannot score NaN. Is a value missing from the data?")
-        inside = True if value is self._inside else self._contains(x)
+        inside = self._contains(x)
         if is_traced(inside):
             return jnp.where(inside, self._log_density(jnp.where(inside, x, typical)), -jnp.inf)
         score = self._log_density(x) if inside else -math.inf

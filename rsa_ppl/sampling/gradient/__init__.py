@@ -1,0 +1,1 @@
+"""NumPyro's gradient kernels, for models whose density is a smooth function of fixed draws."""

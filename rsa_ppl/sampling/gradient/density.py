@@ -1,0 +1,153 @@
+"""A model as a density over its continuous draws, with the discrete ones summed out.
+
+An exact `Infer` does the summing. It gets the continuous values through `Query.continuous`, and
+its evidence is the density.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpyro.distributions import biject_to
+
+from rsa_ppl.core.distribution import Distribution, Finite
+from rsa_ppl.core.draws import sample
+from rsa_ppl.core.foreign import FromNumPyro
+from rsa_ppl.core.limits import limits
+from rsa_ppl.core.query import nested_call, running
+from rsa_ppl.core.values import copy_value, outcome_key
+from rsa_ppl.inference import Infer
+from rsa_ppl.sampling.distributions.base import Parametric
+from rsa_ppl.sampling.distributions.mixture import Mixture, is_continuous
+from rsa_ppl.sampling.single_site import Site, State, space_of
+
+_FARTHEST = 30.0
+"""Where a prior draw on the very edge of its support lies, once the support is unbounded."""
+_CHANGING = "its continuous draws differ from world to world"
+
+
+class Unsuited(BaseException):
+    """Says why a model has no smooth density. It passes through the model's own `except`."""
+
+
+class _End(Distribution):
+    """A last draw, whose number tells how many continuous draws a world has made."""
+
+    def score(self, value: Any) -> float:
+        return 0.0
+
+
+_END = _End()
+
+
+def continuous_sites(state: State) -> list[Site]:
+    sites = [site for site in state.sites if not site.listed and site.dist.finite() is None]
+    for site in sites:
+        is_known = isinstance(site.dist, (Parametric, FromNumPyro))
+        if not is_known or not is_continuous(site.dist) or isinstance(site.dist, Mixture):
+            raise Unsuited(f"it draws from {site.dist!r}")
+    if not sites:
+        raise Unsuited("it makes no continuous draw")
+    return sites
+
+
+def _support(dist: Any) -> Any:
+    return dist.constraint() if isinstance(dist, Parametric) else dist.to_numpyro().support
+
+
+class Density:
+    """Positions are vectors of unbounded numbers, which NumPyro's transforms map to the draws."""
+
+    def __init__(self, model: Callable[[], Any], examples: Sequence[State]) -> None:
+        self._model = model
+        worlds = [continuous_sites(state) for state in examples]
+        self._spaces = [space_of(site.dist) for site in worlds[0]]
+        if any([space_of(site.dist) for site in sites] != self._spaces for sites in worlds):
+            raise Unsuited(_CHANGING)
+        parts = [[_unbounded(site) for site in sites] for sites in worlds]
+        self._shapes = [part.shape for part in parts[0]]
+        self._starts = np.cumsum([0, *(part.size for part in parts[0])]).tolist()
+        self.examples = np.array([np.concatenate([p.ravel() for p in each]) for each in parts])
+        """Positions drawn from the prior."""
+        self.example_values = [site.value for site in worlds[0]]
+
+    def potential(self, position: jax.Array) -> tuple[jax.Array, list[jax.Array]]:
+        """Minus the log density at a traced position, and the values of the draws there."""
+        model, count = self._model, len(self._spaces)
+        made: dict[int, tuple[Any, jax.Array, jax.Array]] = {}
+
+        def supply(dist: Any, number: int) -> Any:
+            if dist is _END and number == count:
+                return 0.0
+            if number >= count or space_of(dist) != self._spaces[number]:
+                raise Unsuited(_CHANGING)
+            support = _support(dist)
+            bounds, kind = jax.tree.flatten(support)
+            key = kind, outcome_key(bounds)
+            if number not in made:
+                start, stop = self._starts[number : number + 2]
+                free, transform = (
+                    position[start:stop].reshape(self._shapes[number]),
+                    biject_to(support),
+                )
+                value = transform(free)
+                made[number] = key, value, jnp.sum(transform.log_abs_det_jacobian(free, value))
+            if made[number][0] != key:
+                raise Unsuited("the bounds of a continuous draw differ from world to world")
+            return made[number][1]
+
+        def evidence_only() -> None:
+            model()
+            sample(_END)
+
+        with supplying(model, supply):
+            log_density = Infer(evidence_only).log_evidence
+        _, values, stretches = zip(*(made[number] for number in range(count)))
+        return -(log_density + sum(stretches)), list(values)
+
+    @contextmanager
+    def outcomes(self) -> Iterator[Callable[[Sequence[Any]], Finite]]:
+        """A function from the continuous values to the distribution of the model's value."""
+        current: list[Any] = []
+
+        def given(values: Sequence[Any]) -> Finite:
+            current[:] = [value if np.ndim(value) else float(value) for value in values]
+            running.query.notes.clear()  # type: ignore[union-attr]
+            return Infer(self._model)
+
+        with supplying(self._model, lambda _, number: copy_value(current[number])):
+            yield given
+
+
+def _unbounded(site: Site) -> np.ndarray:
+    free = np.asarray(biject_to(_support(site.dist)).inv(np.asarray(site.value)))
+    return np.nan_to_num(free, posinf=_FARTHEST, neginf=-_FARTHEST)
+
+
+@contextmanager
+def supplying(model: Callable[[], Any], supply: Callable[[Any, int], Any]) -> Iterator[None]:
+    """Starts a query of its own, since a query belongs to one JAX trace."""
+    outer, running.query = running.query, None
+    try:
+        with nested_call(model) as query:
+            query.continuous = supply
+            yield
+    finally:
+        running.query = outer
+
+
+@contextmanager
+def modest_limits() -> Iterator[None]:
+    """Refuses sums over discrete draws that would cost more than single-site steps do."""
+    modest = {"max_worlds": 2_000, "max_cells": 2_000_000, "max_chunks": 1}
+    previous = {name: getattr(limits, name) for name in modest}
+    try:
+        for name, value in modest.items():
+            setattr(limits, name, min(value, previous[name]))
+        yield
+    finally:
+        for name, value in previous.items():
+            setattr(limits, name, value)
