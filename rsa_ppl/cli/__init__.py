@@ -1,5 +1,7 @@
 """The command `rsa-ppl`. Nothing here imports JAX before a model is to run."""
 
+import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -14,6 +16,10 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command and returns its exit status. A mistake gets one message."""
     options = parse(argv)
+    if argv is None:  # The process is ours. Collecting often costs a seventh of its imports' time.
+        gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot take every word.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         COMMANDS[options.command](options)
         sys.stdout.flush()

@@ -55,8 +55,11 @@ def default_of(module: ModuleType) -> Query | None:
         )
     arguments = {}
     if isinstance(agent, partial):
-        positional = inspect.signature(agent.func).bind_partial(*agent.args).arguments
-        agent, arguments = agent.func, {**positional, **agent.keywords}
+        parameters = list(inspect.signature(agent.func).parameters.values())[: len(agent.args)]
+        names = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+        if len(names) == len(agent.args):
+            arguments = dict(zip(names, agent.args)) | agent.keywords
+            agent = agent.func
     name = getattr(agent, "__name__", "")
     return Query(name if name.isidentifier() else DEFAULT_QUERY, agent, arguments)
 

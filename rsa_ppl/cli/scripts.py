@@ -1,6 +1,7 @@
 """Runs a user's Python file as Python would, but keeps its names and its last value."""
 
 import ast
+import linecache
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -15,16 +16,17 @@ class Script:
     """A Python file. Creating one checks its syntax and runs nothing."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.tree = ast.parse(path.read_bytes(), str(path))
+        self.path = path.absolute()  # The file may change the working directory.
+        linecache.checkcache(str(self.path))
+        self.tree = ast.parse(path.read_bytes(), str(self.path))
         self.last_value: Any = None
         self.printed = False
 
     def has_default_query(self) -> bool:
-        return any(
-            DEFAULT_QUERY in (getattr(node, field, None) for field in ("id", "name", "asname"))
-            for node in ast.walk(self.tree)
-        )
+        """Whether the file defines one itself, rather than importing one to use."""
+        nodes = list(ast.walk(self.tree))
+        assigned = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        return DEFAULT_QUERY in assigned + [n.name for n in nodes if isinstance(n, ast.FunctionDef)]
 
     def only_defines(self) -> bool:
         """Whether the top level holds nothing that could be there for its effect."""

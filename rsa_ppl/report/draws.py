@@ -100,13 +100,13 @@ def _dataset(fields: list[Field], rows: np.ndarray) -> xr.Dataset:
     coords: dict[str, Any] = {dim: np.arange(n) for dim, n in zip(_SAMPLE_DIMS, rows.shape)}
     for field, name, dim in zip(fields, names, dims):
         codes = field.codes[rows]
+        own: tuple[str, ...] = ()
         if field.kind == "category":
-            chosen = codes[..., None] == np.arange(len(field.levels))
-            variables[name] = (*_SAMPLE_DIMS, dim), chosen.view(np.int8)
-            coords[dim] = np.array(field.labels, dtype=object)
+            values = (codes[..., None] == np.arange(len(field.levels))).view(np.int8)
+            own, coords[dim] = (dim,), np.array(field.labels, dtype=object)
         else:
-            variables[name] = (
-                _SAMPLE_DIMS,
-                codes if field.kind == "boolean" else field.numbers[codes],
-            )
+            values = codes if field.kind == "boolean" else field.numbers[codes]
+        if (codes == codes[0, 0]).all():  # ArviZ 1.x fails to plot a constant integer.
+            values = values.astype(float)
+        variables[name] = (*_SAMPLE_DIMS, *own), values
     return xr.Dataset(variables, coords)

@@ -2,14 +2,14 @@
 
 import math
 import numbers
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from rsa_ppl.core.errors import ModelError, unknown
+from rsa_ppl.core.errors import ModelError, show, unknown
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.tracing import is_traced
 from rsa_ppl.core.values import ATOMS, fields_of, outcome_key
@@ -88,12 +88,21 @@ def joint_of(dist: Any) -> Joint:
     chains = getattr(finite, "chains", None)
     if chains:
         return joint_of_samples(chains)
-    return Joint(split(finite.outcomes().values), np.asarray(finite.probabilities(), dtype=float))
+    values, scores, _ = finite.outcomes()
+    return Joint(split(values), np.exp(np.asarray(scores, dtype=float)))
 
 
 def joint_of_samples(chains: Sequence[Sequence[Any]]) -> Joint:
     rows = [value for chain in chains for value in chain]
     return Joint(split(rows), np.full(len(rows), 1 / len(rows)), len(chains))
+
+
+def listed(values: Any, name: str) -> list[Any]:
+    """The values along an axis, with an array's numbers as Python's own."""
+    dimensions = getattr(values, "ndim", None)
+    if isinstance(values, (str, bytes)) or not isinstance(values, Iterable) or dimensions == 0:
+        raise ModelError(f"{name} must be a list of values, as in [{show(values)}].")
+    return np.asarray(values).tolist() if dimensions == 1 else list(values)
 
 
 def split(rows: Sequence[Any]) -> list[Field]:

@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ import pandas as pd
 from rsa_ppl.core.errors import ModelError, show
 from rsa_ppl.report.containers import CI_PROB, summarize
 from rsa_ppl.report.draws import container_of
-from rsa_ppl.report.fields import Field, joint_of
+from rsa_ppl.report.fields import Field, Joint, joint_of
 
 _ROUNDING = 1e-12
 _PLACEHOLDER_DRAWS = 4
+# ArviZ 1.x takes time quadratic in the number of categorical fields, and fails beyond 62.
+_BATCH = 16
 
 
 def summary(
@@ -26,6 +29,11 @@ def summary(
     if not isinstance(ci_prob, numbers.Real) or not 0 < ci_prob < 1:
         raise ModelError(f"ci_prob must lie between 0 and 1, not {show(ci_prob)}.")
     joint = joint_of(dist).select(fields)
+    batches = [joint.fields[n : n + _BATCH] for n in range(0, len(joint.fields), _BATCH)]
+    return pd.concat([_summarize(replace(joint, fields=batch), ci_prob) for batch in batches])
+
+
+def _summarize(joint: Joint, ci_prob: float) -> pd.DataFrame:
     exact = np.concatenate([_statistics(field, joint.weights, ci_prob) for field in joint.fields])
     if joint.chains:
         frame = summarize(container_of(joint), ci_prob=ci_prob)

@@ -9,7 +9,7 @@ import xarray as xr
 
 from rsa_ppl.core.errors import ModelError, show
 from rsa_ppl.core.tracing import is_traced
-from rsa_ppl.report.fields import encode
+from rsa_ppl.report.fields import encode, listed
 from rsa_ppl.report.labels import distinct, labels
 from rsa_ppl.tables import Agent, outcomes_of, probs
 
@@ -28,22 +28,16 @@ def table(
             f"table takes an agent and the values of its arguments, as in table(listener, words), "
             f"not {show(agent)}."
         )
-    lists = [_listed(axis) for axis in axes]
+    lists = [listed(axis, "Each axis of a table") for axis in axes]
     if outcomes is None:
         outcomes = _in_order(outcomes_of(agent, *lists, **parameters))
-    outcomes = _listed(outcomes)
+    outcomes = listed(outcomes, "outcomes")
     values = probs(agent, *lists, outcomes=outcomes, **parameters)
     if is_traced(values):
         raise ModelError("A table cannot hold numbers that JAX is tracing. Use probs instead.")
     dims = [*distinct(_argument_names(agent, len(lists)), [OUTCOME]), OUTCOME]
     coords = {dim: _coordinate(axis) for dim, axis in zip(dims, [*lists, outcomes])}
     return xr.DataArray(np.asarray(values), coords, dims, name="probability")
-
-
-def _listed(axis: Any) -> list[Any]:
-    if isinstance(axis, (str, bytes)) or not isinstance(axis, Iterable):
-        raise ModelError(f"An axis of a table is a list of values. Write [{show(axis)}].")
-    return axis.tolist() if isinstance(axis, np.ndarray) and axis.ndim == 1 else list(axis)
 
 
 def _in_order(outcomes: list[Any]) -> list[Any]:

@@ -54,16 +54,21 @@ def bar_panels(
     label_width, label_height = extent(texts)
     columns = np.array_split(np.arange(len(texts)), math.ceil(len(texts) / _BARS_PER_COLUMN))
     row = max(label_height + (0.14 if len(texts) <= 25 else 0.0), 0.2 * len(series))
-    height = max(1.6, 0.8 + row * len(columns[0]), legend_height)
-    panels = []
-    for rows in columns:
-        shown, last = [texts[r] for r in rows], rows is columns[-1]
+
+    def lying(rows: np.ndarray, bar_width: float, last: bool) -> Panel:
+        shown = [texts[r] for r in rows]
         draw = partial(
             _lying, scale.name, shown, everything[:, rows], paints, quantity, (low, high)
         )
-        width = (3.6 if len(columns) == 1 else 2.4) + label_width + last * legend_width
-        panels.append(Panel(partial(finish, draw, last), width, height))
-    return panels
+        height = max(1.6, 0.8 + row * len(rows), legend_height)
+        return Panel(
+            partial(finish, draw, last), bar_width + label_width + last * legend_width, height
+        )
+
+    whole = lying(np.arange(len(texts)), 3.6, True)
+    if len(columns) == 1:
+        return [whole]
+    return [lying(rows, 2.4, rows is columns[-1])._replace(whole=whole) for rows in columns]
 
 
 def value_range(values: np.ndarray) -> tuple[float, float]:

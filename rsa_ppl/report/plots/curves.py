@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rsa_ppl.core.errors import ModelError, name_of, show
-from rsa_ppl.report.fields import Field, encode
+from rsa_ppl.report.fields import Field, encode, listed
 from rsa_ppl.report.labels import labels
 from rsa_ppl.report.plots.distributions import Names, align, plottable
 from rsa_ppl.report.plots.figures import Panel, compose
@@ -35,9 +35,9 @@ def viz_curve(
             "listener, 'blue', alpha=[1, 2, 5]). Fix other parameters with functools.partial."
         )
     ((name, given),) = parameter.items()
-    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else []
+    values = listed(given, name)
     if not values:
-        raise ModelError(f"{name} must be a list of the values to try, not {show(given)}.")
+        raise ModelError(f"{name} is empty. List the values to try.")
     x, results = encode(name, values), [function(*args, **{name: value}) for value in values]
     if all(isinstance(result, Mapping) for result in results):
         keys = list(dict.fromkeys(key for result in results for key in result))

@@ -41,7 +41,7 @@ def distribution_panels(joint: Joint, kind: str | None) -> tuple[list[Panel], st
             "A heat map shows two fields. Choose them with fields=[...] from "
             f"{[field.name for field in joint.fields]}."
         )
-    if kind == "heat" or (kind is None and len(fields) == 2):
+    if kind == "heat" or (kind is None and len(fields) == 2 and not fields[0].is_constant):
         return [_joint_panel(fields[0], fields[1], joint.weights)], note
     check_panel_count(len(fields))
     return [panel for field in fields for panel in _marginal(field, {"": joint.weights})], note
@@ -52,7 +52,8 @@ def _marginal(
 ) -> list[Panel]:
     scale = scale_of(field, np.sum(list(weights.values()), axis=0), MAX_BARS)
     series = {name: scale.totals(own) for name, own in weights.items()}
-    return bar_panels(scale, series, among=among)
+    quantity = "probability of the bin" if scale.binned else "probability"
+    return bar_panels(scale, series, quantity=quantity, among=among)
 
 
 def _joint_panel(first: Field, second: Field, weights: np.ndarray) -> Panel:

@@ -19,7 +19,7 @@ from rsa_ppl.core.errors import LimitError, ModelError
 
 MAX_PANELS = 64
 
-_PAGE_WIDTH = 13.0
+_PAGE_ASPECT = 2.2
 _TITLE_CHARACTERS_PER_INCH = 10
 # matplotlib's own font has no Chinese, Japanese or Korean, and finds no other by itself.
 _FALLBACK_FONTS = (
@@ -40,6 +40,8 @@ class Panel(NamedTuple):
     width: float
     height: float
     title: str = ""
+    whole: "Panel | None" = None
+    """The panel that this one is a column of, if it is."""
 
 
 class Plot(Figure):
@@ -63,9 +65,9 @@ def compose(panels: Sequence[Panel], title: str | None, ax: Axes | None = None) 
     with mpl.rc_context(_style()):
         if ax is None:
             figure, axes = _grid(panels, title)
-        elif len(panels) == 1:
-            figure, axes = ax.get_figure(root=True), [ax]
-            panels = [panels[0]._replace(title=title or panels[0].title)]
+        elif len({panel.whole or panel for panel in panels}) == 1:
+            figure, axes, only = ax.get_figure(root=True), [ax], panels[0].whole or panels[0]
+            panels = [only._replace(title=title or panels[0].title)]
         else:
             raise ModelError(
                 f"This plot has {len(panels)} panels, and ax holds one. Leave ax out, or plot "
@@ -89,10 +91,7 @@ def check_panel_count(count: int) -> None:
 
 
 def _grid(panels: Sequence[Panel], title: str | None) -> tuple[Any, list[Axes]]:
-    widest = max(panel.width for panel in panels)
-    fitting = max(int(_PAGE_WIDTH / widest), math.ceil(math.sqrt(len(panels))))
-    rows = math.ceil(len(panels) / fitting)
-    columns = 2 if len(panels) == 4 and widest > 3 else math.ceil(len(panels) / rows)
+    columns = _columns(panels)
     widths = [max(panel.width for panel in panels[c::columns]) for c in range(columns)]
     heights = [
         max(panel.height + 0.3 * bool(panel.title) for panel in panels[start : start + columns])
@@ -100,11 +99,24 @@ def _grid(panels: Sequence[Panel], title: str | None) -> tuple[Any, list[Axes]]:
     ]
     heading = _wrap(title or "", sum(widths))
     size = sum(widths), sum(heights) + 0.25 * len(heading.splitlines())
-    figure = Plot(figsize=size, layout="constrained")
+    figure = Plot(figsize=size)
+    figure.set_layout_engine("constrained", w_pad=0.08, h_pad=0.08)
     grid = figure.add_gridspec(len(heights), columns, height_ratios=heights)
     if heading:
         figure.suptitle(heading)
     return figure, [figure.add_subplot(grid[position]) for position in range(len(panels))]
+
+
+def _columns(panels: Sequence[Panel]) -> int:
+    """The number of columns that comes nearest to a landscape page with no empty places."""
+    aspect = max(panel.width for panel in panels) / max(panel.height for panel in panels)
+
+    def misfit(columns: int) -> float:
+        rows = math.ceil(len(panels) / columns)
+        waste = columns * rows / len(panels) - 1
+        return abs(math.log(aspect * columns / rows / _PAGE_ASPECT)) + 4 * waste
+
+    return min(range(1, len(panels) + 1), key=misfit)
 
 
 def _wrap(text: str, inches: float) -> str:

@@ -63,7 +63,7 @@ def heat_panel(
         ax.spines[:].set(visible=True, color="0.8")
         if numbered:
             _write_numbers(ax, values, limits)
-        bar = {"fraction": 0.2 / width, "pad": 0.15 / width, "aspect": height / 0.15}
+        bar: Any = {"fraction": 0.2 / width, "pad": 0.15 / width, "aspect": height / 0.15}
         ax.figure.colorbar(mesh, ax=ax, label=short(quantity), **bar)
 
     below = x_thick if upright else x_long

@@ -32,8 +32,8 @@ def line_panel(x: Field, series: Series, quantity: str, legend_title: str | None
         grey = ax.plot(places, rest.T[order], color="0.8", linewidth=0.7) if len(rest) else []
         handles: list[Any] = []
         for n, (line, colour) in enumerate(zip(named, colours(len(named)))):
-            style = {"linestyle": _DASHES[n % 4], "marker": "." if len(places) <= 25 else ""}
-            handles += ax.plot(places, heights[line, order], color=colour, **style)
+            style = _DASHES[n % len(_DASHES)] + ("o" if len(places) <= 25 else "")
+            handles += ax.plot(places, heights[line, order], style, color=colour, markersize=3)
         if x.kind != "number":
             texts = fit_labels(x.labels, width=20)
             crowded = extent(texts)[0] * len(texts) > 3.5

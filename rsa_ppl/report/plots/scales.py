@@ -62,7 +62,7 @@ def _numeric(field: Field, weights: np.ndarray, most: int) -> Scale:
     if len(values) > (most if on_grid and spread_out else _BINS):
         return _binned(field.name, values[codes], weights, step if on_grid else None)
     # Beside 10,000, the bars of 50 and 51 would be one. Such values are listed in order instead.
-    names = labels([field.levels[level] for level in np.flatnonzero(starts)])
+    names = labels([field.levels[level] for level in np.flatnonzero(starts).tolist()])
     return Scale(field.name, codes, names, values if spread_out else None, step)
 
 
