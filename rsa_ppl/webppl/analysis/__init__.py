@@ -1,0 +1,1 @@
+"""What each expression of a program can be, so that plain Python is used where it is right."""

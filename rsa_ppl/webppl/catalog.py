@@ -1,0 +1,183 @@
+"""Every name that a program can use, and the Python that stands for it. There is no other way in."""
+
+from __future__ import annotations
+
+import math
+import sys
+
+from rsa_ppl.webppl.runtime.distributions import PARAMETERS
+from rsa_ppl.webppl.runtime.output import VIZ_KINDS
+from rsa_ppl.webppl.spelling import snake_case
+from rsa_ppl.webppl.syntax import tree as t
+
+
+def _named(prefix: str, module: str, names: str) -> dict[str, str]:
+    spelled = {name: snake_case(name.replace("NaN", "Nan")) for name in names.split()}
+    return {prefix + name: f"{module}.{python}" for name, python in spelled.items()}
+
+
+DISTRIBUTIONS = PARAMETERS
+DRAWS = {name[0].lower() + name[1:]: name for name in DISTRIBUTIONS}
+FINITE_DISTRIBUTIONS = {
+    *["Bernoulli", "Binomial", "Categorical", "Delta", "Discrete", "RandomInteger"]
+}
+TENSOR_DISTRIBUTIONS = {"DiagCovGaussian", "Dirichlet", "MultivariateGaussian"}
+
+OUTPUTS = {
+    "display": "display",
+    "print": "display",
+    "console.log": "wp.log",
+    "console.error": "wp.warn",
+    "console.warn": "wp.warn",
+    "viz": "viz",
+    **_named("viz.", "viz", " ".join(VIZ_KINDS)),
+}
+
+_TENSOR_FUNCTIONS = """abs add diagonal div dot exp get log mul neg pow reshape sigmoid softmax sqrt
+    sub sumreduce tanh toScalars transpose"""
+
+FUNCTIONS = {
+    **OUTPUTS,
+    **_named(
+        "",
+        "wp",
+        """all any append apply cache compose condition cons constF dirichletDrift entropy error
+        everyOther expectation extend falseF filter find first flip fourth gaussianDrift groupBy gt
+        idF isEven isOdd last listMean listStdev listVar lt makeBetaBernoulli makeDirichletDiscrete
+        map map2 mapData mapIndexed mapN mapObject marginalize maxWith minWith most normalize
+        observe product reduce remove repeat rest sampleWithFactor second secondLast snoc sort
+        sortOn span sum third trueF uniformDraw uniformDrift zip """
+        + " ".join(DRAWS),
+    ),
+    **{
+        name: f"wp.{name}"
+        for name in (
+            *DISTRIBUTIONS,
+            *["AIS", "Enumerate", "ForwardSample", "Infer", "MAP", "MCMC", "MH", "Rejection"],
+        )
+    },
+    **{name: name for name in ("factor", "mem", "sample")},
+    **{name: f"tensors.{name}" for name in ("Matrix", "Tensor", "Vector")},
+    **_named("", "tensors", "concat dims idMatrix oneHot ones sigmoid softmax tanh zeros"),
+    **_named("T.", "tensors", _TENSOR_FUNCTIONS),
+    **_named("ad.tensor.", "tensors", _TENSOR_FUNCTIONS),
+    **_named(
+        "Math.",
+        "js",
+        """abs acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh exp expm1 floor hypot
+        isFinite isNaN log log10 log1p log2 max min pow random round sigmoid sign sin sinh sqrt sum
+        tan tanh trunc""",
+    ),
+    **_named("", "js", "isFinite isNaN parseFloat parseInt"),
+    **_named("Number.", "js", "isInteger parseFloat parseInt"),
+    **_named("Object.", "js", "entries keys values"),
+    **_named("Object.", "in_place", "assign defineProperty"),
+    **_named("_.", "in_place", "assign defaults fill merge reverse"),
+    "_.extend": "in_place.assign",
+    **_named(
+        "_.",
+        "lodash",
+        """capitalize ceil chunk clamp clone cloneDeep compact concat countBy
+        difference differenceWith drop dropRight endsWith entries every filter find
+        findIndex findKey first flatMap flatten flattenDeep flattenDepth floor fromPairs get groupBy
+        has head identity inRange includes indexOf initial intersection intersectionWith invert
+        isArray isBoolean isEmpty isEqual isFinite isFunction isInteger isMatch isNaN isNil isNull
+        isNumber isObject isPlainObject isString isUndefined join keyBy keys last lastIndexOf map
+        mapValues max maxBy mean meanBy min minBy nth omit omitBy orderBy pad padEnd padStart
+        parseInt partition pick pickBy range reject repeat round sample sampleSize shuffle
+        size slice some sortBy split startsWith sum sumBy tail take takeRight times toArray
+        toInteger toNumber toPairs toString trim union unionWith uniq uniqBy uniqWith unzip values
+        without xor zip zipObject""",
+    ),
+    "Array.isArray": "js.is_array",
+    "Boolean": "js.truthy",
+    "JSON.parse": "js.parse_json",
+    "JSON.stringify": "js.stringify",
+    "Number": "js.number",
+    "Number.isFinite": "js.is_finite_number",
+    "Number.isNaN": "js.is_nan_number",
+    "Object.fromEntries": "lodash.from_pairs",
+    "String": "js.string",
+    "assert": "wp.assert_",
+    "assert.ok": "wp.assert_",
+    "csv.read": "wp.read_csv",
+    "deserializeDist": "wp.deserialize_dist",
+    "dp.cache": "wp.cache",
+    "json.read": "wp.read_json",
+    "serializeDist": "js.stringify",
+    "util.serialize": "js.serialize",
+}
+
+METHODS = {
+    **_named(
+        ".",
+        "js",
+        """apply charAt charCodeAt concat endsWith every filter flat hasOwnProperty includes
+        indexOf join lastIndexOf map padEnd padStart repeat replace replaceAll
+        slice some split startsWith substr substring toFixed toLowerCase
+        toPrecision toString toUpperCase trim trimEnd trimStart""",
+    ),
+    **_named(".", "in_place", "fill pop push reverse shift sort splice unshift"),
+    **_named(".", "wp", "MAP entropy getDist sample score support"),
+}
+
+CONSTANTS = {
+    "Math.E": ("math.e", math.e),
+    "Math.LN10": ("math.log(10)", math.log(10)),
+    "Math.LN2": ("math.log(2)", math.log(2)),
+    "Math.LOG10E": ("math.log10(math.e)", math.log10(math.e)),
+    "Math.LOG2E": ("math.log2(math.e)", math.log2(math.e)),
+    "Math.PI": ("math.pi", math.pi),
+    "Math.SQRT1_2": ("math.sqrt(0.5)", math.sqrt(0.5)),
+    "Math.SQRT2": ("math.sqrt(2)", math.sqrt(2)),
+    "Number.EPSILON": ("math.ulp(1)", sys.float_info.epsilon),
+    "Number.MAX_SAFE_INTEGER": (repr(2**53 - 1), 2**53 - 1),
+    "Number.MAX_VALUE": (repr(sys.float_info.max), sys.float_info.max),
+    "Number.MIN_VALUE": ("math.ulp(0)", math.ulp(0)),
+    "Number.NEGATIVE_INFINITY": ("(-math.inf)", -math.inf),
+    "Number.POSITIVE_INFINITY": ("math.inf", math.inf),
+}
+
+OBJECTS = {"globalStore", "argv"}
+
+REORDERERS = {".reverse", ".sort", "_.reverse"}
+MUTATORS = {
+    name for name, target in (FUNCTIONS | METHODS).items() if target.startswith("in_place.")
+} - REORDERERS
+
+TAKE_NATIVE_CALLBACKS = {
+    *[".apply", ".every", ".filter", ".map", ".replace", ".replaceAll", ".some", ".sort"],
+    *(
+        f"_.{name}"
+        for name in [
+            "every",
+            "filter",
+            "find",
+            "findIndex",
+            "findKey",
+            "flatMap",
+            "map",
+            "mapValues",
+        ]
+    ),
+    *(f"_.{name}" for name in ["partition", "reject", "some", "times"]),
+    *(name for name in FUNCTIONS if name.startswith("_.") and name.endswith(("By", "With"))),
+}
+
+ROOTS = {name.partition(".")[0] for name in (*FUNCTIONS, *CONSTANTS, *OBJECTS)}
+
+
+def owns(path: str) -> bool:
+    return path in FUNCTIONS or path in CONSTANTS or path in OBJECTS
+
+
+def callee_name(callee: t.Node) -> str | None:
+    """`map` or `_.range` for a function of the library, and `.concat` for a method."""
+    path = t.free_path(callee)
+    if path in FUNCTIONS:
+        return path
+    if not isinstance(callee, t.Member) or f".{callee.name}" not in METHODS:
+        return None
+    receiver = t.free_path(callee.target)
+    is_value = receiver is None or owns(receiver) or receiver.partition(".")[0] in OBJECTS
+    return f".{callee.name}" if is_value else None

@@ -1,0 +1,1 @@
+"""Writing Python from the tree and what the analysis has proved of it."""

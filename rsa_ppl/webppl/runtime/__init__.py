@@ -1,0 +1,1 @@
+"""What translated programs call: the behaviour of JavaScript and the library of WebPPL."""

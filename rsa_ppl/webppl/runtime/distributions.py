@@ -1,0 +1,186 @@
+"""WebPPL's distributions, for calls whose form is known only at run time, and its own view of them.
+
+That view lists impossible values in a primitive's support, and files outcomes in a JavaScript
+object, where whole numbers come first.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+import rsa_ppl
+from rsa_ppl import sampling
+from rsa_ppl.core import discrete
+from rsa_ppl.core.distribution import Distribution, Finite, Marginal, merge_equal
+from rsa_ppl.core.errors import ModelError, show
+from rsa_ppl.core.foreign import as_finite
+from rsa_ppl.core.values import copy_value, outcome_key
+from rsa_ppl.webppl.runtime.coercion import (
+    is_index,
+    parse_json,
+    serialize,
+    string,
+    type_of,
+    weighted_support,
+)
+
+PARAMETERS = {
+    "Bernoulli": ("p",),
+    "Beta": ("a", "b"),
+    "Binomial": ("p", "n"),
+    "Categorical": ("ps", "vs"),
+    "Cauchy": ("location", "scale"),
+    "Delta": ("v",),
+    "DiagCovGaussian": ("mu", "sigma"),
+    "Dirichlet": ("alpha",),
+    "Discrete": ("ps",),
+    "Exponential": ("a",),
+    "Gamma": ("shape", "scale"),
+    "Gaussian": ("mu", "sigma"),
+    "Laplace": ("location", "scale"),
+    "LogNormal": ("mu", "sigma"),
+    "LogitNormal": ("mu", "sigma", "a", "b"),
+    "Mixture": ("dists", "ps"),
+    "Multinomial": ("ps", "n"),
+    "MultivariateGaussian": ("mu", "cov"),
+    "Poisson": ("mu",),
+    "RandomInteger": ("n",),
+    "Uniform": ("a", "b"),
+}
+
+
+def filing_order(outcomes: Sequence[Any]) -> list[int]:
+    """The positions of `outcomes` in the order of a WebPPL support."""
+
+    def rank(position: int) -> float:
+        value = outcomes[position]
+        return value if type_of(value) == "number" and is_index(string(value)) else math.inf
+
+    return sorted(range(len(outcomes)), key=rank)
+
+
+def filed_categorical(ps: Any = None, vs: Any = None) -> Distribution:
+    """A `Categorical` that lists each value once, in WebPPL's order."""
+    given = discrete.Categorical(ps, vs)
+    totals: dict[Hashable, list[Any]] = {}
+    for value, weight in zip(given.vs, [1] * len(given.vs) if ps is None else given.ps):
+        totals.setdefault(outcome_key(value), [value, 0])[1] += weight
+    rows = list(totals.values())
+    rows = [rows[position] for position in filing_order([value for value, _ in rows])]
+    return discrete.Categorical([weight for _, weight in rows], [value for value, _ in rows])
+
+
+class _Multinomial(sampling.Multinomial):
+    """Its counts are an array, not a tensor."""
+
+    def random(self, generator: np.random.Generator) -> Any:
+        return super().random(generator).tolist()
+
+    def nudge(self, value: Any, size: float, generator: np.random.Generator) -> Any:
+        return super().nudge(np.array(value), size, generator).tolist()
+
+    def finite(self) -> Finite:
+        counts, scores, _ = super().finite().outcomes()
+        return Marginal(merge_equal([row.tolist() for row in reversed(counts)], scores[::-1]))
+
+
+_OWN: dict[str, Any] = {"Categorical": filed_categorical, "Multinomial": _Multinomial}
+
+
+def constructor(name: str) -> Callable[..., Distribution]:
+    """WebPPL's `Gaussian` and its like, which take one object."""
+    make = _OWN.get(name) or getattr(discrete, name, None) or getattr(sampling, name)
+    names = PARAMETERS[name]
+    required = [key for key in names if (name, key) != ("Categorical", "ps")]
+
+    def construct(parameters: Any = None, *_: Any) -> Distribution:
+        if not isinstance(parameters, dict) or not all(key in parameters for key in required):
+            wanted = ", ".join(f"{key}: ..." for key in names)
+            raise ModelError(f"{name} takes {{{wanted}}}, not {show(parameters)}.")
+        return make(**{key: parameters.get(key) for key in names})
+
+    return construct
+
+
+def draw(name: str) -> Callable[..., Any]:
+    """WebPPL's `gaussian` and its like, which take one object or the parameters in order."""
+    construct, names = constructor(name), PARAMETERS[name]
+
+    def draw_one(first: Any = None, *rest: Any) -> Any:
+        given = first if isinstance(first, dict) else dict(zip(names, (first, *rest)))
+        return rsa_ppl.sample(construct(given))
+
+    return draw_one
+
+
+def flip(p: Any = None, *_: Any) -> Any:
+    return rsa_ppl.flip(0.5 if p is None else p)
+
+
+def uniform_draw(values: Any, *_: Any) -> Any:
+    """Undefined if there is nothing to draw."""
+    options = values["vs"] if isinstance(values, dict) else values
+    return rsa_ppl.uniform_draw(options) if len(options) > 0 else None
+
+
+def uniform_drift(parameters: Any) -> Any:
+    return sampling.uniform_drift(**parameters)
+
+
+def gaussian_drift(parameters: Any) -> Any:
+    return sampling.gaussian_drift(**parameters)
+
+
+def dirichlet_drift(parameters: Any) -> Any:
+    return sampling.dirichlet_drift(**parameters)
+
+
+def support(dist: Any) -> list[Any]:
+    return copy_value(list(as_finite(dist).options()))
+
+
+def score(dist: Any, value: Any) -> Any:
+    return dist.score(value)
+
+
+def entropy(dist: Any) -> Any:
+    return as_finite(dist).entropy()
+
+
+def MAP(dist: Any) -> dict[str, Any]:
+    """The likeliest value and its score."""
+    mode = as_finite(dist).mode()
+    return {"val": mode, "score": dist.score(mode)}
+
+
+def get_dist(dist: Any) -> dict[str, Any]:
+    return {serialize(value): {"val": value, "prob": p} for value, p in weighted_support(dist)}
+
+
+def field_of_distribution(dist: Any, name: str) -> Any:
+    if name == "samples" and isinstance(dist, sampling.Samples):
+        return [{"value": value} for chain in dist.chains for value in chain]
+    if name == "normalizationConstant" and isinstance(dist, sampling.Samples):
+        return dist.log_evidence
+    if name == "params" and isinstance(dist, Marginal):
+        return {"dist": get_dist(dist)}
+    if name == "params" and type(dist).__name__ in PARAMETERS:
+        return {key: _as_array(getattr(dist, key)) for key in PARAMETERS[type(dist).__name__]}
+    if name == "supp" and isinstance(dist, Marginal):
+        return support(dist)
+    if name in ("meta", "params", "score", "support", "sample", "isContinuous", "marginal"):
+        raise ModelError(f"Reading {name} from a distribution is not supported.")
+    return None
+
+
+def _as_array(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
+
+
+def deserialize_dist(text: Any) -> Distribution:
+    fields = parse_json(text)
+    return filed_categorical(fields["probs"], fields["support"])

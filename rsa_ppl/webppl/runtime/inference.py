@@ -1,0 +1,245 @@
+"""WebPPL's calls of inference and evidence, where the public ones would not do the same."""
+
+from __future__ import annotations
+
+import math
+import sys
+import uuid
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+import rsa_ppl
+from rsa_ppl.core import logspace
+from rsa_ppl.core.blame import add_world
+from rsa_ppl.core.distribution import Finite, Marginal, merge_equal
+from rsa_ppl.core.errors import ImpossibleError, ModelError, name_of, unknown
+from rsa_ppl.core.foreign import as_finite
+from rsa_ppl.core.query import SharedData, nested_call
+from rsa_ppl.core.tracing import namespace
+from rsa_ppl.core.values import copy_value
+from rsa_ppl.core.world import memory
+from rsa_ppl.enumeration.replay import Replay
+from rsa_ppl.enumeration.search import first_worlds
+from rsa_ppl.sampling import Samples, estimate_log_evidence
+from rsa_ppl.webppl.runtime.coercion import number, string, truthy
+from rsa_ppl.webppl.runtime.distributions import filing_order
+from rsa_ppl.webppl.runtime.operators import get
+
+Model = Callable[[], Any]
+
+_EXACT = {"maxExecutions": "max_executions", "strategy": "strategy"}
+_CHAIN = {"samples": "samples", "burn": "burn", "lag": "lag"}
+METHODS: dict[str | None, tuple[str | None, dict[str, str]]] = {
+    None: (None, _EXACT),
+    "enumerate": (None, _EXACT),
+    "forward": ("forward", {"samples": "samples"}),
+    "rejection": ("rejection", {"samples": "samples", "maxScore": "max_score"}),
+    "MCMC": ("MCMC", _CHAIN),
+    "incrementalMH": ("MCMC", _CHAIN),
+}
+"""For each of WebPPL's methods, ours and the options that matter to it."""
+
+STRATEGIES = {
+    "likelyFirst": "likely_first",
+    "depthFirst": "depth_first",
+    "breadthFirst": "breadth_first",
+}
+REFUSED_OPTIONS = {
+    "onlyMAP": "Call MAP on the result.",
+    "guide": "Use method: 'MCMC'.",
+    "callbacks": "Read .samples from the result.",
+    "stream": "Read .samples from the result.",
+}
+SAMPLES_WITHOUT_METHOD = 10_000
+
+_searches: ContextVar[tuple[Replay, ...]] = ContextVar("searches", default=())
+
+
+def infer_options(options: Any) -> dict[str, Any]:
+    """WebPPL's options as keywords of `Infer`."""
+    given = options if isinstance(options, dict) else {}
+    name = given.get("method") or None
+    if name not in METHODS:
+        raise unknown("method", name, filter(None, METHODS))
+    for option, advice in REFUSED_OPTIONS.items():
+        if truthy(given.get(option)):
+            raise ModelError(f"The option {option} is not supported. {advice}")
+    method, names = METHODS[name]
+    keywords = {ours: given[key] for key, ours in names.items() if given.get(key) is not None}
+    if (strategy := STRATEGIES.get(keywords.pop("strategy", None))) is not None:
+        keywords["strategy"] = strategy
+    return {"method": method, **keywords} if method else keywords
+
+
+def Infer(options: Any, model: Any = None) -> Finite:
+    """Every form of the call: `Infer(model)`, `Infer({model})` and `Infer(options, model)`."""
+    function = (model or options.get("model")) if isinstance(options, dict) else options
+    if not callable(function):
+        raise ModelError("Infer was not given a model.")
+    infer = infer_in_order if get(options, "method") else infer_or_sample
+    return infer(function, **infer_options(options))
+
+
+def _with_method(method: str) -> Callable[..., Finite]:
+    return lambda model, options=None: Infer({**(options or {}), "method": method}, model)
+
+
+Enumerate, MCMC = _with_method("enumerate"), _with_method("MCMC")
+Rejection, ForwardSample = _with_method("rejection"), _with_method("forward")
+
+
+def MH(model: Model, samples: Any = None, burn: Any = None) -> Finite:
+    return MCMC(model, {"samples": samples, "burn": burn})
+
+
+def AIS(model: Model, options: Any = None) -> float:
+    given = options or {}
+    return estimate_log_evidence(model, **{k: given[k] for k in ("steps", "samples") if k in given})
+
+
+def infer_or_sample(model: Model, **options: Any) -> Finite:
+    """`Infer` without a method: as in WebPPL, a continuous draw makes it turn to sampling."""
+    try:
+        return infer_in_order(model, **options)
+    except ModelError as error:
+        if "is continuous or unbounded" not in str(error):
+            raise
+    notice = (
+        f"{name_of(model)} cannot be enumerated: using {SAMPLES_WITHOUT_METHOD:,} MCMC samples."
+    )
+    print(notice, file=sys.stderr)
+    return rsa_ppl.Infer(model, method="MCMC", samples=SAMPLES_WITHOUT_METHOD)
+
+
+def infer_in_order(model: Model, method: str | None = None, **options: Any) -> Finite:
+    """`Infer`, visiting worlds as WebPPL does. `support()`, ties and printing show that order."""
+    if method:
+        return rsa_ppl.Infer(model, method=method, **options)
+    count = options.get("max_executions", math.inf)
+    strategy = options.get("strategy", "depth_first" if count == math.inf else "likely_first")
+    world = Replay()
+    with nested_call(model) as query:
+        shared = SharedData(query, model)
+        outer = _searches.set((*_searches.get(), world))
+        try:
+            values = first_worlds(model, world, count, strategy)
+            found = [(copy_value(value), world.score) for value in values if world.possible]
+            shared.check()
+        except Exception as error:
+            add_world(error, model, world.drawn)
+            raise
+        finally:
+            _searches.reset(outer)
+        if not found:
+            raise ImpossibleError(f"No world is possible in {name_of(model)}.")
+        outcomes, scores = zip(*found)
+        weights = namespace(*scores).asarray(scores, dtype=float)
+        return _filed(list(outcomes), *logspace.normalize(weights))
+
+
+def _filed(outcomes: list[Any], scores: Any, log_evidence: Any) -> Marginal:
+    order = filing_order(outcomes)
+    return Marginal(
+        merge_equal([outcomes[i] for i in order], scores[np.array(order)]), log_evidence
+    )
+
+
+def is_replaying() -> bool:
+    """Whether the code now running has run before, on the way to a world's latest draw."""
+    return any(len(world.drawn) < len(world.path) for world in _searches.get())
+
+
+def marginalize(dist: Any, project: Any) -> Finite:
+    function = project if callable(project) else lambda outcome: get(outcome, project)
+    if isinstance(dist, Samples):
+        return rsa_ppl.marginalize(dist, function)
+    return infer_in_order(lambda: function(rsa_ppl.sample(dist)))
+
+
+def expectation(dist: Any, function: Any = None) -> Any:
+    """Converts each term to a number first, as JavaScript's `*` does."""
+    return rsa_ppl.expectation(dist, lambda value: number(function(value) if function else value))
+
+
+def condition(ok: Any = None) -> None:
+    rsa_ppl.condition(truthy(ok))
+
+
+def observe(dist: Any, value: Any = None) -> Any:
+    """Without a value, this draws one."""
+    return rsa_ppl.sample(dist) if value is None else rsa_ppl.observe(dist, value)
+
+
+def sample(dist: Any) -> Any:
+    return rsa_ppl.sample(dist)
+
+
+def sample_with_factor(dist: Any, score: Callable[[Any], Any]) -> Any:
+    """Weighs each value before drawing, so a partial search ranks paths by both."""
+    if not _searches.get():
+        value = rsa_ppl.sample(dist)
+        rsa_ppl.factor(score(value))
+        return value
+    finite = as_finite(dist)
+    options = list(finite.options())
+    scores = finite.option_scores() + np.array([score(value) for value in options], dtype=float)
+    value = rsa_ppl.sample(_Unnormalized(options, scores))
+    rsa_ppl.factor(0.0 if scores.max() > -math.inf else -math.inf)
+    return value
+
+
+class _Unnormalized(Finite):
+    def __init__(self, options: list[Any], scores: Any) -> None:
+        self._options, self._scores = options, scores
+
+    def options(self) -> list[Any]:
+        return self._options
+
+    def option_scores(self) -> Any:
+        return self._scores
+
+
+def cache(function: Any, _size: Any = None) -> Any:
+    return rsa_ppl.cache(function)
+
+
+class GlobalStore:
+    """`globalStore`: fields that each world has its own copy of."""
+
+    def __init__(self) -> None:
+        self._token = uuid.uuid4().int
+
+    def get(self, key: Any) -> Any:
+        return memory().get((self._token, string(key)))
+
+    def set(self, key: Any, value: Any) -> Any:
+        memory()[self._token, string(key)] = value
+        return value
+
+    def fields(self) -> dict[str, Any]:
+        return {key[1]: value for key, value in memory().items() if key[0] == self._token}
+
+
+def _counting_process(counts: list[Any], draw: Callable[[list[Any]], Any], index: Any) -> Model:
+    store = GlobalStore()
+
+    def next_value(*_: Any) -> Any:
+        seen = store.get("counts") or counts
+        value = draw(seen)
+        store.set("counts", [count + (i == index(value)) for i, count in enumerate(seen)])
+        return value
+
+    return next_value
+
+
+def make_beta_bernoulli(counts: list[Any]) -> Model:
+    return _counting_process(
+        counts, lambda seen: rsa_ppl.flip(seen[0] / sum(seen)), lambda v: 1 - v
+    )
+
+
+def make_dirichlet_discrete(counts: list[Any]) -> Model:
+    return _counting_process(counts, rsa_ppl.discrete, int)

@@ -1,0 +1,1 @@
+"""Reading WebPPL: text to a tree, and each name in the tree to its declaration."""
