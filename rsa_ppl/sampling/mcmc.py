@@ -8,7 +8,8 @@ from rsa_ppl.sampling.sampler import MAX_ATTEMPTS, Sampler
 from rsa_ppl.sampling.samples import Origin, Samples, Tally
 from rsa_ppl.sampling.single_site import SingleSite
 
-_BURN = 1000
+_LEAST_BURN = 1000
+_BURN_PER_DRAW = 100
 
 
 def mcmc(
@@ -49,7 +50,8 @@ def mcmc(
 
 def _single_site(sampler: Sampler, chain: SingleSite, schedule: Schedule, reason: str) -> Samples:
     chains, length, burn, lag = schedule
-    burn = _BURN if burn is None else burn
+    if burn is None:
+        burn = max(_LEAST_BURN, _BURN_PER_DRAW * len(chain.start().sites))
     tally, steps = Tally(), burn + length * (lag + 1)
     for count in sampler.counting(chains * steps, "steps"):
         step = count % steps

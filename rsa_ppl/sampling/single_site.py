@@ -58,7 +58,7 @@ def _random(dist: Any, listed: bool, generator: np.random.Generator) -> Any:
     return random_position(dist, generator) if listed else dist.random(generator)
 
 
-def space_of(dist: Any) -> Hashable:
+def space_of(dist: Any) -> object:
     """A value is kept only between distributions whose scores can be compared."""
     if isinstance(dist, Parametric):
         return dist.space()
@@ -116,7 +116,7 @@ class _Proposal(RandomWorld):
     def _address(self) -> Hashable:
         """Names a draw by the lines that called for it. A poor name costs speed, not accuracy."""
         frame: FrameType | None = sys._getframe(5)  # Past this class and `sample`.
-        lines = []
+        lines: list[int] = []
         while frame is not None and frame.f_code is not _RUN and len(lines) < _ADDRESS_FRAMES:
             lines.append(frame.f_lineno)
             frame = frame.f_back

@@ -8,7 +8,6 @@ import numpy as np
 import numpyro
 import numpyro.distributions as numpyro_dist
 import pytest
-from numpyro.diagnostics import effective_sample_size
 from scipy import integrate, special, stats
 
 import rsa_ppl
@@ -33,14 +32,6 @@ from rsa_ppl import (
 from rsa_ppl import sampling as s
 
 SINGLE_SITE = {"method": "MCMC", "kernel": "MH", "seed": 1}
-
-
-def assert_mean(result, expected, function=float, precision=0.04):
-    """Within four standard errors, which are small enough for that to mean something."""
-    values = np.array([[function(value) for value in chain] for chain in result.chains], float)
-    error = values.std() / math.sqrt(effective_sample_size(values))
-    assert error < precision
-    assert values.mean() == pytest.approx(expected, abs=4 * error)
 
 
 def soft_evidence():
@@ -118,7 +109,7 @@ DISCRETE = [
 
 @pytest.mark.parametrize("model", DISCRETE)
 @pytest.mark.parametrize(("method", "samples"), [("rejection", 3000), ("MCMC", 16_000)])
-def test_agrees_with_enumeration(model, method, samples):
+def test_agrees_with_enumeration(assert_mean, model, method, samples):
     exact, result = Infer(model), Infer(model, method, samples=samples, seed=0)
     assert set(result.support()) == set(exact.support())
     for outcome in exact.support():
@@ -127,7 +118,7 @@ def test_agrees_with_enumeration(model, method, samples):
         assert result.log_evidence == pytest.approx(exact.log_evidence, abs=0.06)
 
 
-def test_forward_sampling_gives_the_prior_and_says_so():
+def test_forward_sampling_gives_the_prior_and_says_so(assert_mean):
     with pytest.warns(UserWarning, match="ignores the evidence") as caught:
         result = Infer(tied_draws, "forward", samples=4000, seed=0)
     assert caught[0].filename == __file__
@@ -135,7 +126,7 @@ def test_forward_sampling_gives_the_prior_and_says_so():
     assert result.log_evidence == pytest.approx(math.log(0.5), abs=0.06)
 
 
-def test_an_unbounded_recursion_is_sampled():
+def test_an_unbounded_recursion_is_sampled(assert_mean):
     def geometric():
         return 0 if flip(0.25) else 1 + geometric()
 
@@ -160,11 +151,11 @@ def coin(draw):
         (lambda: s.dirichlet_drift([2, 1, 4])[0], 10 / 17),
     ],
 )
-def test_conjugate_coin(draw, mean):
+def test_conjugate_coin(assert_mean, draw, mean):
     assert_mean(Infer(coin(draw), samples=8000, **SINGLE_SITE), mean, precision=0.008)
 
 
-def test_rejection_of_continuous_draws():
+def test_rejection_of_continuous_draws(assert_mean):
     result = Infer(coin(s.uniform), "rejection", samples=1000, max_score=-1.1, seed=0)
     assert_mean(result, 9 / 12, precision=0.005)
     assert result.log_evidence == pytest.approx(-math.log(11), abs=0.1)
@@ -180,7 +171,7 @@ def test_rejection_of_continuous_draws():
         lambda: sample(s.Mixture([s.Gaussian(0, 10)] * 2)),
     ],
 )
-def test_a_posterior_far_narrower_than_its_prior(draw):
+def test_a_posterior_far_narrower_than_its_prior(assert_mean, draw):
     def model():
         mu = draw()
         observe(s.Gaussian(mu, 0.1), 12.0)
@@ -191,7 +182,7 @@ def test_a_posterior_far_narrower_than_its_prior(draw):
     assert_mean(result, variance, lambda x: (x - 1200 * variance) ** 2, precision=0.002)
 
 
-def test_a_bound_that_depends_on_another_draw():
+def test_a_bound_that_depends_on_another_draw(assert_mean):
     def model():
         top = s.uniform(0, 1)
         x = s.uniform(0, top)
@@ -202,7 +193,7 @@ def test_a_bound_that_depends_on_another_draw():
     assert_mean(Infer(model, samples=20_000, **SINGLE_SITE), mean, precision=0.005)
 
 
-def test_a_draw_that_is_sometimes_continuous():
+def test_a_draw_that_is_sometimes_continuous(assert_mean):
     def model():
         slab = flip()
         observe(s.Gaussian(sample(s.Gaussian(0, 2) if slab else rsa_ppl.Delta(0)), 1), 1.5)
@@ -212,7 +203,7 @@ def test_a_draw_that_is_sometimes_continuous():
     assert_mean(Infer(model, samples=10_000, **SINGLE_SITE), slab / (slab + spike))
 
 
-def test_counts_without_a_bound():
+def test_counts_without_a_bound(assert_mean):
     def model():
         n = s.poisson(30)
         condition(n >= 25)
@@ -222,7 +213,7 @@ def test_counts_without_a_bound():
     assert_mean(Infer(model, "MCMC", samples=6000, seed=0), 25 + 15, precision=0.2)
 
 
-def test_a_multinomial_keeps_its_total():
+def test_a_multinomial_keeps_its_total(assert_mean):
     def model():
         counts = s.multinomial([1, 1, 2], 20)
         factor(counts[0] * math.log(3))
@@ -231,7 +222,7 @@ def test_a_multinomial_keeps_its_total():
     assert_mean(Infer(model, "MCMC", samples=6000, seed=0), 10, precision=0.2)
 
 
-def test_numpyro_statements_are_sampled():
+def test_numpyro_statements_are_sampled(assert_mean):
     def model():
         x = numpyro.sample("x", numpyro_dist.Normal(0, 1))
         numpyro.sample("y", numpyro_dist.Normal(x, 1), obs=2.0)
@@ -273,7 +264,7 @@ def test_chains_survive_marginalize():
     assert len(result.chains[0][0]["tags"]) == 1
 
 
-def test_marginalize_may_draw():
+def test_marginalize_may_draw(assert_mean):
     rsa_ppl.seed(0)
     weights = Infer(lambda: uniform_draw([0.1, 0.5]), "forward", samples=4000)
     assert_mean(marginalize(weights, flip), 0.3)
@@ -309,7 +300,7 @@ def test_a_sampled_infer_inside_an_exact_one_is_the_same_on_every_path(infer):
 
 
 @pytest.mark.parametrize("method", ["forward", "MCMC"])
-def test_a_sampled_infer_inside_a_sampled_one_varies(method):
+def test_a_sampled_infer_inside_a_sampled_one_varies(assert_mean, method):
     def model():
         return expectation(Infer(flip, "forward", samples=2))
 

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-from collections.abc import Hashable
 from types import SimpleNamespace
 from typing import Any
 
@@ -45,7 +44,7 @@ class Parametric(Distribution):
 
     is_continuous = True
 
-    def space(self) -> Hashable:
+    def space(self) -> object:
         """Equal for distributions whose densities can be compared."""
         return self.is_continuous, ()
 
@@ -78,7 +77,7 @@ class Parametric(Distribution):
     def __contents__(self) -> Any:
         return vars(self)
 
-    def __outcome_key__(self) -> Hashable:
+    def __outcome_key__(self) -> Any:
         return type(self), outcome_key(vars(self))
 
     def __eq__(self, other: object) -> bool:

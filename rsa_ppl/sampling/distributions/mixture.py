@@ -1,7 +1,7 @@
 """A weighted mixture of distributions."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class Mixture(Parametric):
         if not isinstance(dists, (list, tuple)) or not dists:
             raise self._bad("dists", "a list of distributions", dists)
         self.dists = [as_distribution(dist) for dist in dists]
-        self.ps = Discrete([1] * len(dists) if ps is None else ps).ps
+        self.ps: Any = Discrete([1] * len(dists) if ps is None else ps).ps
         if len(self.ps) != len(dists):
             raise self._bad("ps", f"{len(dists)} weights, one for each distribution", ps)
         if len(set(map(is_continuous, self.dists))) > 1:
@@ -81,7 +81,7 @@ class Mixture(Parametric):
         finite = self.finite()
         return super().support() if finite is None else finite.support()
 
-    def space(self) -> Hashable:
+    def space(self) -> object:
         return Mixture, *(d.space() if isinstance(d, Parametric) else type(d) for d in self.dists)
 
     def nudge(self, value: Any, size: float, generator: np.random.Generator) -> Any:

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Hashable
 from typing import Any
 
 import jax
@@ -49,7 +48,7 @@ class _Vector(Parametric):
         return True
 
     def _array(self, name: str, value: Any, positive: bool = False, ndim: int | None = 1) -> Array:
-        array = _as_array(value)
+        array: Any = _as_array(value)
         valid = array is not None and array.size > 0 and ndim in (None, array.ndim)
         if valid and not is_traced(array):
             valid = bool(np.isfinite(array).all()) and (not positive or np.min(array) > 0)
@@ -58,7 +57,7 @@ class _Vector(Parametric):
             raise self._bad(name, f"a {'matrix' if ndim == 2 else 'list'} of {numbers}", value)
         return array
 
-    def space(self) -> Hashable:
+    def space(self) -> object:
         return self.is_continuous, np.shape(self.mean())
 
     def score(self, value: Any) -> Any:
@@ -86,7 +85,7 @@ class Dirichlet(_Vector):
     def __init__(self, alpha: Any) -> None:
         self.alpha = self._array("alpha", alpha, positive=True)
 
-    def space(self) -> Hashable:
+    def space(self) -> object:
         return Dirichlet, len(self.alpha)
 
     def _contains(self, x: Array) -> Any:

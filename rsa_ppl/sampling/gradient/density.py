@@ -6,7 +6,7 @@ its evidence is the density.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -31,6 +31,13 @@ _CHANGING = "its continuous draws differ from world to world"
 
 class Unsuited(BaseException):
     """Says why a model has no smooth density. It passes through the model's own `except`."""
+
+
+class Reading(NamedTuple):
+    """The values of the continuous draws at a position, and the model's log density given them."""
+
+    values: list[Any]
+    log_density: Any
 
 
 class _End(Distribution):
@@ -74,8 +81,8 @@ class Density:
         """Positions drawn from the prior."""
         self.example_values = [site.value for site in worlds[0]]
 
-    def potential(self, position: jax.Array) -> tuple[jax.Array, list[jax.Array]]:
-        """Minus the log density at a traced position, and the values of the draws there."""
+    def potential(self, position: jax.Array) -> tuple[jax.Array, Reading]:
+        """Minus the log density at a traced position, and what the model sees there."""
         model, count = self._model, len(self._spaces)
         made: dict[int, tuple[Any, jax.Array, jax.Array]] = {}
 
@@ -106,7 +113,7 @@ class Density:
         with supplying(model, supply):
             log_density = Infer(evidence_only).log_evidence
         _, values, stretches = zip(*(made[number] for number in range(count)))
-        return -(log_density + sum(stretches)), list(values)
+        return -(log_density + sum(stretches)), Reading(list(values), log_density)
 
     @contextmanager
     def outcomes(self) -> Iterator[Callable[[Sequence[Any]], Finite]]:
@@ -114,7 +121,7 @@ class Density:
         current: list[Any] = []
 
         def given(values: Sequence[Any]) -> Finite:
-            current[:] = [value if np.ndim(value) else float(value) for value in values]
+            current[:] = [np.asarray(v) if np.ndim(v) else float(v) for v in values]
             running.query.notes.clear()  # type: ignore[union-attr]
             return Infer(self._model)
 

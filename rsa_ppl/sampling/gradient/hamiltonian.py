@@ -10,6 +10,7 @@ from numpyro.infer.hmc import hmc
 from numpyro.infer.util import ParamInfo
 
 from rsa_ppl.sampling.gradient.density import Density, Unsuited, continuous_sites, modest_limits
+from rsa_ppl.sampling.gradient.rerolling import reroll
 from rsa_ppl.sampling.gradient.smoothness import can_jump
 from rsa_ppl.sampling.options import Kernel, Schedule
 from rsa_ppl.sampling.sampler import Sampler
@@ -33,7 +34,7 @@ def sample_by_gradient(
     """Raises `Unsuited` if the kernel cannot run or, unless the user named it, should not."""
     density = Density(sampler.model, list(_examples(pilot)))
     potential = _checked_potential(density, strict=kernel.name is None)
-    chains = _Chains(potential, density.examples, sampler.generator, schedule, kernel)
+    chains = _Chains(potential, density, sampler.generator, schedule, kernel)
     rounds = schedule.chains * (_WARMUP_ROUNDS + schedule.length)
     draws = [values for _, values in zip(sampler.counting(rounds, "steps"), chains.run()) if values]
     if kernel.name is None and chains.divergences > _MOST_DIVERGENT * len(draws):
@@ -60,14 +61,13 @@ def _examples(pilot: SingleSite) -> Iterator[State]:
 
 
 def _checked_potential(density: Density, strict: bool) -> Any:
-    potential = jax.jit(density.potential)
     with modest_limits() if strict else nullcontext():
         try:
-            traced = potential.trace(density.examples[0]).jaxpr
-            jaxpr = getattr(traced, "jaxpr", traced)
-            if strict and can_jump(jaxpr):
+            traced = jax.jit(density.potential).trace(density.examples[0])
+            if strict and can_jump(traced.jaxpr):
                 raise Unsuited("its density jumps where a continuous value is compared or rounded")
-            if strict and len(jaxpr.eqns) > _MOST_OPERATIONS:
+            potential = jax.jit(reroll(traced))
+            if strict and len(potential.trace(density.examples[0]).jaxpr.eqns) > _MOST_OPERATIONS:
                 raise Unsuited("compiling it would take longer than sampling")
             with density.outcomes() as given:
                 if len(given(density.example_values).options()) > _MOST_OUTCOMES and strict:
@@ -81,21 +81,23 @@ class _Chains:
     def __init__(
         self,
         potential: Any,
-        examples: np.ndarray,
+        density: Density,
         generator: np.random.Generator,
         schedule: Schedule,
         kernel: Kernel,
     ) -> None:
         self._generator, self._schedule, self.divergences = generator, schedule, 0
         self._evaluate = jax.jit(jax.value_and_grad(potential, has_aux=True))
-        self._starts = [position for position in examples if self._is_finite(position)]
+        examples = density.examples
+        with density.outcomes() as given:
+            self._starts = [position for position in examples if self._is_sound(position, given)]
         if len(self._starts) < (len(examples) if kernel.name is None else 1):
             raise Unsuited("its density or gradient is not finite everywhere")
         self._centre = np.median(examples, 0)
         self._width = np.maximum(np.median(abs(examples - self._centre), 0), 1e-3)
         self._warmup = max(schedule.burn or 0, _LEAST_WARMUP)
         initialize, step = hmc(lambda position: potential(position)[0], algo=kernel.name or "NUTS")
-        options = {"num_steps": kernel.steps, "trajectory_length": None}
+        options: dict[str, Any] = {"num_steps": kernel.steps, "trajectory_length": None}
         if kernel.step_size is not None:
             options |= {"step_size": kernel.step_size, "adapt_step_size": False}
             options |= {"adapt_mass_matrix": False}
@@ -108,9 +110,14 @@ class _Chains:
             lambda state, n: jax.lax.fori_loop(0, n, lambda _, s: step(s), state)
         )
 
-    def _is_finite(self, position: np.ndarray) -> bool:
-        (energy, _), gradient = self._evaluate(position)
-        return bool(np.isfinite(np.asarray(energy)) and np.isfinite(np.asarray(gradient)).all())
+    def _is_sound(self, position: np.ndarray, given: Any) -> bool:
+        (energy, reading), gradient = jax.device_get(self._evaluate(position))
+        if not np.isfinite([energy, *gradient]).all():
+            return False
+        # Plain Python can tell a tracer from a float, with `isinstance` or `except`.
+        if not np.isclose(reading.log_density, given(reading.values).log_evidence, 1e-6, 1e-6):
+            raise Unsuited("it computes something else when JAX traces it")
+        return True
 
     def run(self) -> Iterator[list[np.ndarray] | None]:
         """The values of the continuous draws in each sample, and None for a round of warm-up."""
@@ -127,8 +134,8 @@ class _Chains:
             for _ in range(schedule.length):
                 state = self._advance(self._leap(state), schedule.lag + 1)
                 self.divergences += bool(state.diverging)
-                (_, values), _ = self._evaluate(state.z)
-                yield [np.array(value) for value in values]
+                (_, reading), _ = self._evaluate(state.z)
+                yield [np.array(value) for value in reading.values]
 
     def _leap(self, state: Any) -> Any:
         """Metropolis-Hastings steps across the whole prior, since gradients stay in one mode."""

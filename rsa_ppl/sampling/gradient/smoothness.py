@@ -32,10 +32,11 @@ _GUARD_FILES = (
 
 def can_jump(jaxpr: Any) -> bool:
     """Whether the first output may be discontinuous in the inputs."""
-    return _follow(jaxpr, [_Dependence.CONTINUOUS] * len(jaxpr.invars))[0] is _Dependence.JUMPS
+    return _follow(jaxpr, [_Dependence.CONTINUOUS] * len(jaxpr.in_avals))[0] is _Dependence.JUMPS
 
 
 def _follow(jaxpr: Any, inputs: list[_Dependence], outermost: bool = True) -> list[_Dependence]:
+    jaxpr = getattr(jaxpr, "jaxpr", jaxpr)
     known = dict(zip(jaxpr.invars, inputs))
 
     def read(variable: Any) -> _Dependence:
@@ -48,8 +49,7 @@ def _follow(jaxpr: Any, inputs: list[_Dependence], outermost: bool = True) -> li
         results = [worst] * len(equation.outvars)
         if worst is _Dependence.CONTINUOUS:
             if equation.primitive.name == "jit":
-                inner = equation.params["jaxpr"]
-                results = _follow(getattr(inner, "jaxpr", inner), given, outermost=False)
+                results = _follow(equation.params["jaxpr"], given, outermost=False)
             elif _is_step(equation):
                 results = [_Dependence.JUMPS] * len(results)
             # JAX reuses inner programs, with the call stack of whoever first made them.
