@@ -255,6 +255,12 @@ def test_a_seed_repeats_draws(cli):
     assert first == again != other
 
 
+def test_outcomes_are_listed_for_a_few_numbers_or_on_request(cli):
+    assert row(cli("run", "mine.py", source=WITH_DEFAULT), "2") == "0.3333"
+    assert "probability" not in cli("run", "mine.py", "-a", "coin").out
+    assert row(cli("run", "mine.py", "-a", "coin", "--outcomes"), "False") == "0.75"
+
+
 def test_a_rare_outcome_does_not_print_as_impossible(cli):
     run = cli("run", "mine.py", "-a", "coin", "-s", "p=1e-9", source=AGENTS)
     assert row(run, "value") == "1.0e-09"

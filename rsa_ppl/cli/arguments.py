@@ -62,6 +62,7 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
         type=_setting,
         help="set an argument or parameter, as in alpha=5 or 'prior=[2, 1]'; may be repeated",
     )
+    run.add_argument("--outcomes", action="store_true", help="list outcomes after the summary")
     run.add_argument("--json", action="store_true", help="print JSON instead of tables")
     run.add_argument("--plots", metavar="FOLDER", type=Path, help="save plots there, as PNG files")
     run.add_argument("--seed", metavar="N", type=_seed, help="make random draws repeatable")

@@ -57,8 +57,8 @@ def run(options: Namespace) -> None:
 
 
 def _run_webppl(options: Namespace) -> None:
-    if options.agent is not None:
-        raise ModelError("A WebPPL program states its own queries, so --agent does not apply.")
+    if options.agent is not None or options.outcomes:
+        raise ModelError("A WebPPL program chooses what to print: drop --agent and --outcomes.")
     values = {name: read_value(name, text) for name, text in options.settings}
     paths = [_existing(Path(model)) for model in options.models]
     from rsa_ppl.webppl import run_files

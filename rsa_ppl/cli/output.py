@@ -7,8 +7,11 @@ from typing import Any
 
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.values import fields_of
+from rsa_ppl.report.fields import encode
 from rsa_ppl.report.labels import label, labels
 from rsa_ppl.report.summaries import summary
+
+_FEW = 20
 
 
 def can_be_drawn(result: Any) -> bool:
@@ -25,16 +28,25 @@ def _is_table(result: Any) -> bool:
     return hasattr(result, "to_series") and hasattr(result, "dims")
 
 
-def as_text(result: Any) -> str:
+def as_text(result: Any, outcomes: bool) -> str:
     if isinstance(result, Finite):
-        return summary(result).to_string(float_format=_number)
+        text = summary(result).to_string(float_format=_number)
+        return f"{text}\n\n{result}" if outcomes or _is_few_numbers(result) else text
     if _is_comparison(result):
-        return "\n\n".join(f"{label(name)}\n{as_text(dist)}" for name, dist in result.items())
+        return "\n\n".join(
+            f"{label(name)}\n{as_text(dist, outcomes)}" for name, dist in result.items()
+        )
     if _is_table(result) and result.ndim:
         series = result.to_series()
         wide = series.unstack(sort=False) if result.ndim > 1 else series
         return wide.to_string(float_format=_number)
     return str(result)
+
+
+def _is_few_numbers(dist: Finite) -> bool:
+    """Whether the summary is one mean, where a reader wants the probability of each value."""
+    values = dist.outcomes().values
+    return len(values) <= _FEW and encode("", values).kind == "number"
 
 
 def _number(value: float) -> str:

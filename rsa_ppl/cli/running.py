@@ -47,7 +47,7 @@ def run_python(stem: str, script: Script | None, options: Namespace) -> None:
         else:
             module = stack.enter_context(script.running(as_main=True))
             results = _left_by(script, module, options, drew=bool(figures))
-    texts = [_text(result, options.json) for result in results]
+    texts = [_text(result, options) for result in results]
     if texts:
         print(("\n" if options.json else "\n\n").join(texts))
     if options.plots:
@@ -92,10 +92,10 @@ def _left_by(script: Script, module: ModuleType, options: Namespace, drew: bool)
     return [_answer(module, query)]
 
 
-def _text(result: Result, as_json: bool) -> str:
-    if as_json:
+def _text(result: Result, options: Namespace) -> str:
+    if options.json:
         return output.as_json(result.name, result.arguments or {}, result.value)
-    return f"{result.heading}\n{output.as_text(result.value)}"
+    return f"{result.heading}\n{output.as_text(result.value, options.outcomes)}"
 
 
 def _save_plots(stem: str, figures: list[Any], results: list[Result], folder: Path) -> None:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from rsa_ppl.caching import cache
 from rsa_ppl.core.errors import ModelError, show
+from rsa_ppl.core.query import nested_call
 from rsa_ppl.core.tracing import is_traced
 from rsa_ppl.report.fields import encode, listed
 from rsa_ppl.report.labels import distinct, labels
@@ -29,10 +31,12 @@ def table(
             f"not {show(agent)}."
         )
     lists = [listed(axis, "Each axis of a table") for axis in axes]
-    if outcomes is None:
-        outcomes = _in_order(outcomes_of(agent, *lists, **parameters))
-    outcomes = listed(outcomes, "outcomes")
-    values = probs(agent, *lists, outcomes=outcomes, **parameters)
+    with nested_call(agent, lists, parameters):
+        if outcomes is None:
+            agent = cache(agent)  # Both passes must see the same result of an agent that samples.
+            outcomes = _in_order(outcomes_of(agent, *lists, **parameters))
+        outcomes = listed(outcomes, "outcomes")
+        values = probs(agent, *lists, outcomes=outcomes, **parameters)
     if is_traced(values):
         raise ModelError("A table cannot hold numbers that JAX is tracing. Use probs instead.")
     dims = [*distinct(_argument_names(agent, len(lists)), [OUTCOME]), OUTCOME]

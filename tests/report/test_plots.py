@@ -136,6 +136,12 @@ def test_further_dimensions_get_a_panel_each():
     assert_allclose(cells(axes[2]), values[1, 0])
 
 
+def test_a_long_numeric_axis_of_a_table_stays_small():
+    figure = viz(xr.DataArray(np.ones((1000, 2)), {"x": np.linspace(0, 1, 1000)}, ["x", "y"]))
+    assert figure.get_figheight() < 6
+    assert_allclose(figure.axes[0].get_ylim(), [0, 1], atol=1e-3)
+
+
 def test_a_curve_of_probabilities():
     alphas = np.linspace(0.5, 4, 8)
     (ax,) = viz_curve(vanilla_rsa.speaker1, "blue_circle", alpha=alphas).axes

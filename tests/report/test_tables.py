@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from rsa_ppl.models import polite_irony, vanilla_rsa
 
-from rsa_ppl import Bernoulli, Binomial, Delta, ModelError, table
+from rsa_ppl import Bernoulli, Binomial, Delta, Infer, ModelError, random_integer, table
 
 
 def test_the_speakers_table_is_the_numpy_matrix():
@@ -46,6 +46,13 @@ def test_dimensions_are_named_whatever_the_signature():
     assert table(lambda outcome: Delta(outcome), [1]).dims == ("outcome_2", "outcome")
     assert table(partial(lambda p, n: Binomial(p=p, n=n), 0.5), [2]).dims == ("n", "outcome")
     assert table(lambda: Delta(1)).dims == ("outcome",)
+
+
+def test_the_rows_of_an_agent_that_samples_sum_to_one():
+    def agent(n):
+        return Infer(lambda: random_integer(n), method="forward", samples=5)
+
+    assert_allclose(table(agent, [1000, 2000]).sum("outcome"), 1)
 
 
 def test_an_axis_may_be_an_iterator():

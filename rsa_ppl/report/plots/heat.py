@@ -1,7 +1,7 @@
 """Heat maps, with a cell for every pair of values, those that never occur together included."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes

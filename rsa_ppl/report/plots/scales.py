@@ -14,7 +14,7 @@ CHARACTER, LINE = 0.085, 0.18
 """The width and height of a label's text, in inches."""
 
 _BINS = 40
-_FINEST_STEP = 1 / 250
+_MOST_STEPS = 250
 _OUTLIERS = 0.005
 
 
@@ -58,7 +58,7 @@ def _numeric(field: Field, weights: np.ndarray, most: int) -> Scale:
     step = float(np.diff(values).min()) if len(values) > 1 else abs(values[0]) or 1.0
     steps = (values - values[0]) / step
     on_grid = bool(steps[-1] < 1e9 and np.allclose(steps, steps.round(), rtol=0, atol=1e-3))
-    spread_out = step >= _FINEST_STEP * (values[-1] - values[0])
+    spread_out = steps[-1] <= max(_MOST_STEPS, len(values))
     if len(values) > (most if on_grid and spread_out else _BINS):
         return _binned(field.name, values[codes], weights, step if on_grid else None)
     # Beside 10,000, the bars of 50 and 51 would be one. Such values are listed in order instead.
