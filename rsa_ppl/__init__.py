@@ -22,12 +22,13 @@ _PUBLIC = {
     "explaining": "explain",
     "sampling": """
         Beta Cauchy DiagCovGaussian Dirichlet Exponential Gamma Gaussian Laplace LogitNormal
+        LogNormal Samples estimate_log_evidence log_normal
         Mixture Multinomial MultivariateGaussian Poisson Uniform
         beta cauchy diag_cov_gaussian dirichlet dirichlet_drift exponential gamma gaussian
         gaussian_drift laplace logit_normal multinomial multivariate_gaussian poisson uniform
         uniform_drift
     """,
-    "report": "summary table to_arviz viz",
+    "report": "summary table to_arviz viz viz_curve",
     "fitting": "fit sweep",
     "webppl": "load_webppl",
 }

@@ -1,5 +1,6 @@
 """`cache`: a function that is computed once for all worlds and all later queries."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
@@ -7,9 +8,12 @@ from typing import Any, ParamSpec, TypeVar
 from rsa_ppl.core.blame import in_model_terms
 from rsa_ppl.core.errors import ModelError, name_of, show
 from rsa_ppl.core.memo import MISSING, Memo
-from rsa_ppl.core.query import nested_call
+from rsa_ppl.core.query import Query, nested_call
 from rsa_ppl.core.values import copy_value
 from rsa_ppl.core.world import Deterministic
+from rsa_ppl.enumeration.parallel.agents import call_cached, call_traced
+from rsa_ppl.enumeration.parallel.inference import GaveUp
+from rsa_ppl.enumeration.parallel.language.calls import own_rules
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,6 +32,7 @@ def cache(function: Callable[P, T]) -> Callable[P, T]:
     def cached(*args: Any, **kwargs: Any) -> Any:
         return _call(memo, args, kwargs)
 
+    own_rules[cached] = functools.partial(call_cached, memo)
     return cached
 
 
@@ -40,8 +45,15 @@ def _call(memo: Memo, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             advice = "Return Infer(...) from it, remove @cache, or use mem."
             try:
                 with slot, Deterministic(f"The cached function {name_of(function)}", advice):
-                    result = copy_value(function(*args, **kwargs))
+                    result = copy_value(_compute(query, function, args, kwargs))
             except Exception as error:
                 raise in_model_terms(error) from None
             slot.put(result)
     return copy_value(result)
+
+
+def _compute(query: Query, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if query.trace is not None and not query.sequential:
+        with contextlib.suppress(GaveUp):
+            return call_traced(query, function, args, kwargs)
+    return function(*args, **kwargs)

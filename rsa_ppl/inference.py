@@ -8,8 +8,24 @@ from typing import Any
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.draws import sample
 from rsa_ppl.core.errors import ModelError, show, unknown
+from rsa_ppl.core.evidence import factor
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.query import nested_call
+from rsa_ppl.enumeration.parallel.inference import (
+    GaveUp,
+    best_of,
+    enumerate_in_parallel,
+    infer_within,
+)
+from rsa_ppl.enumeration.parallel.language.branching import by_cases
+from rsa_ppl.enumeration.parallel.language.calls import DECLINED, call, rule
+from rsa_ppl.enumeration.parallel.language.containers import attribute
+from rsa_ppl.enumeration.parallel.language.scopes import Closure
+from rsa_ppl.enumeration.parallel.run import Run
+from rsa_ppl.enumeration.parallel.signals import StepAside
+from rsa_ppl.enumeration.parallel.values.distributions import Dists, Result
+from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Table, any_lifted
+from rsa_ppl.enumeration.report import open_report
 from rsa_ppl.enumeration.search import STRATEGIES
 from rsa_ppl.enumeration.sequential import enumerate_sequentially
 
@@ -38,12 +54,21 @@ def Infer(model: Callable[[], Any], method: str | None = None, **options: Any) -
         return infer_by_sampling(model, method, **options)
     sequential, search = _exact_options(options)
     with nested_call(model) as query:
-        was_sequential = query.sequential
-        query.sequential |= sequential
+        was_sequential, continuous = query.sequential, query.continuous
+        query.sequential, query.continuous = was_sequential or sequential, None
+        report = open_report(model)
         try:
-            return enumerate_sequentially(model, query, **search)
+            reason = "that was asked for" if query.sequential else "it has max_executions"
+            if not query.sequential and not search:
+                try:
+                    return enumerate_in_parallel(model, query, report, continuous)
+                except GaveUp as gave_up:
+                    reason = str(gave_up)
+            if report is not None:
+                report.reason = reason
+            return enumerate_sequentially(model, query, continuous, **search)
         finally:
-            query.sequential = was_sequential
+            query.sequential, query.continuous = was_sequential, continuous
 
 
 def _exact_options(options: dict[str, Any]) -> tuple[bool, dict[str, Any]]:
@@ -71,7 +96,11 @@ def marginalize(dist: Any, key_or_function: Any) -> Finite:
         return finite.project(key_or_function)
     mapped = finite.map(key_or_function)
     if mapped is None:
-        mapped = Infer(lambda: key_or_function(sample(finite)))
+
+        def model() -> Any:
+            return key_or_function(sample(finite))
+
+        mapped = Infer(model)
         mapped.log_evidence = mapped.log_evidence + finite.log_evidence
     return mapped
 
@@ -79,3 +108,45 @@ def marginalize(dist: Any, key_or_function: Any) -> Finite:
 def maximize(model: Callable[[], Any]) -> Finite:
     """Like `Infer`, for an agent that picks the best outcome and splits ties evenly."""
     return Infer(model).best()
+
+
+# The same three functions, when they are called for many worlds at once.
+
+
+@rule(Infer)
+def _infer_in_parallel(run: Run, model: Any, method: Any = None, **options: Any) -> Any:
+    is_plain = not any_lifted([method, *options.values()]) and method in (None, "enumerate")
+    if not isinstance(model, Lifted) or not is_plain or any(_exact_options(options)):
+        return DECLINED
+    try:
+        return infer_within(run, model)
+    except StepAside:  # For one list of arguments at a time, it may yet run in parallel.
+        return DECLINED
+
+
+@rule(marginalize)
+def _marginalize_in_parallel(run: Run, dist: Any, key_or_function: Any) -> Any:
+    key = key_or_function
+    if type(dist) is Cases:
+        return by_cases(run, dist, lambda case: call(run, marginalize, [case, key], {}))
+    if type(key) is Table and type(dist) is Dists:
+        return by_cases(run, key, lambda case: call(run, marginalize, [dist, case], {}))
+    if type(dist) is not Dists and (type(key) is not Closure or type(dist) is not Result):
+        return DECLINED
+    if not callable(key) and type(key) is not Closure:
+        try:
+            return Dists(dist.batch.project(key), dist.index)
+        except Exception:  # Perhaps only impossible values lack the field.
+            return DECLINED
+
+    def mapped(inner: Run) -> Any:
+        call(inner, factor, [attribute(inner, dist, "log_evidence")], {})
+        return call(inner, key, [call(inner, sample, [dist], {})], {})
+
+    return infer_within(run, key, mapped)
+
+
+@rule(maximize)
+def _maximize_in_parallel(run: Run, model: Any) -> Any:
+    dist = _infer_in_parallel(run, model)
+    return DECLINED if dist is DECLINED else best_of(dist)

@@ -33,10 +33,8 @@ def in_model_terms(error: Exception) -> Exception:
             f"{name} recurses without end, or thousands of calls deep. Give the recursion a "
             "bound, keep the likeliest paths with max_executions, or name a sampling method."
         )
-    elif (
-        isinstance(error, TRACER_ERRORS)
-        or ("unhashable type" in (text := str(error))
-        and ("Tracer" in text))
+    elif isinstance(error, TRACER_ERRORS) or (
+        "unhashable type" in (text := str(error)) and ("Tracer" in text)
     ):
         error = ModelError(
             "This line needs the value of a number that JAX is tracing (under jit, grad, vmap "

@@ -263,3 +263,10 @@ class Marginal(Finite):
 
     def __repr__(self) -> str:
         return str(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_outcomes": self.outcomes()[:2]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The keys of the values belong to one process, so they are made again.
+        vars(self).update(state, _outcomes=merge_equal(*state["_outcomes"]))

@@ -8,7 +8,13 @@ from typing import Any
 
 _LONGEST_CONTEXT = 12
 
-_brief = reprlib.Repr()
+
+class _Brief(reprlib.Repr):
+    def repr1(self, x: Any, level: int) -> str:
+        return "<traced>" if type(x).__name__.endswith("Tracer") else super().repr1(x, level)
+
+
+_brief = _Brief()
 _brief.maxstring = _brief.maxother = 60
 _brief.maxlevel = 3
 
@@ -30,6 +36,10 @@ class LimitError(ModelError):
 
 class ImpossibleError(ModelError):
     """A model in which no world is possible."""
+
+
+class NotEnumerableError(ModelError):
+    """A continuous or unbounded distribution where its values would have to be listed."""
 
 
 def context_of(error: BaseException) -> list[str]:

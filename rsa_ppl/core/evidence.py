@@ -55,15 +55,18 @@ def _valid_score(score: Any) -> Any:
 
 def condition(ok: Any) -> None:
     """Rules out the worlds in which `ok` is false."""
-    if ok is not True and ok is not False:
-        if is_traced(ok):
-            return factor(namespace(ok).where(ok, 0.0, -math.inf))
-        if callable(ok) or isinstance(ok, Distribution):
-            raise ModelError(
-                f"condition takes True or False, and {show(ok)} would always count as true. "
-                "Call the function, or sample the distribution."
-            )
-    return factor(0.0 if ok else -math.inf)
+    if type(ok) is not bool and is_traced(ok):
+        return factor(namespace(ok).where(ok, 0.0, -math.inf))
+    return factor(0.0 if holds(ok) else -math.inf)
+
+
+def holds(ok: Any) -> bool:
+    if type(ok) is not bool and (callable(ok) or isinstance(ok, Distribution)):
+        raise ModelError(
+            f"condition takes True or False, and {show(ok)} would always count as true. "
+            "Call the function, or sample the distribution."
+        )
+    return bool(ok)
 
 
 def observe(dist: Any, value: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 import numpyro.distributions as numpyro_dist
 
 from rsa_ppl.core.distribution import Distribution, Finite, impossible_score
-from rsa_ppl.core.errors import LimitError, ModelError, show
+from rsa_ppl.core.errors import LimitError, ModelError, NotEnumerableError, show
 from rsa_ppl.core.limits import limits
 from rsa_ppl.core.tracing import Array, current_trace, is_traced
 from rsa_ppl.core.values import copy_value
@@ -31,7 +31,7 @@ def as_distribution(dist: Any) -> Distribution:
 def as_finite(dist: Any) -> Finite:
     finite = as_distribution(dist).finite()
     if finite is None:
-        raise ModelError(
+        raise NotEnumerableError(
             f"{show(as_distribution(dist))} is continuous or unbounded, so its values cannot be "
             "enumerated. Draw from a grid with uniform_draw, or name a sampling method, as in "
             "Infer(model, method='MCMC')."

@@ -4,6 +4,7 @@ import sys
 import sysconfig
 from functools import lru_cache
 from types import FrameType, FunctionType
+from typing import Any
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _PACKAGES = frozenset(
@@ -12,6 +13,7 @@ _PACKAGES = frozenset(
 )
 # Bundled models and the run time of translated programs are model code like any other.
 _MODEL_CODE = ("rsa_ppl.models", "rsa_ppl.webppl")
+_CALLS_AGENTS = ("rsa_ppl.fitting", "rsa_ppl.report", "rsa_ppl.sampling")
 
 
 def package_of(module: str | None) -> str:
@@ -32,6 +34,16 @@ def is_library(module: str | None) -> bool:
 def is_library_function(function: FunctionType) -> bool:
     # `functools.wraps` overwrites `__module__`, but the globals stay those of the definition.
     return is_library(function.__globals__.get("__name__"))
+
+
+def is_model_code(function: Any) -> bool:
+    """Whether a function is the user's, or one of the closures with which we call the user's."""
+    if type(function) is not FunctionType:
+        return False
+    module = function.__globals__.get("__name__")
+    return not is_library(module) or (
+        "<locals>" in function.__code__.co_qualname and str(module).startswith(_CALLS_AGENTS)
+    )
 
 
 def is_user_frame(frame: FrameType) -> bool:

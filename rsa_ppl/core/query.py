@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,8 @@ class Query:
         self.sequential = False
         self.depth = 0
         self.memory_reads = 0
+        self.continuous: Callable[[Any, int], Any] | None = None
+        """If set, it gives the next exact `Infer` its n-th draw without a finite support."""
         self.notes: dict[Hashable, Any] = {}
         """Whatever a part of the engine remembers until the query ends."""
 

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import enum
 import numbers
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import jax
@@ -87,6 +87,60 @@ def _attributes(value: Any) -> dict[str, Any]:
     slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
     found = {name: getattr(value, name) for name in slots if hasattr(value, name)}
     return found | getattr(value, "__dict__", {})
+
+
+def interchangeable(first: Any, second: Any) -> bool:
+    """For equal outcomes: whether a program would also find them alike, unlike `1` and `1.0`."""
+    kind = type(first)
+    if first is second or kind is not type(second):
+        return first is second
+    if kind in ATOMS or isinstance(first, np.generic):
+        return first != 0 or repr(first) == repr(second)
+    if isinstance(first, (list, tuple, set, frozenset)):
+        pairs = zip(first, second)
+        return all(outcome_key(a) == outcome_key(b) and interchangeable(a, b) for a, b in pairs)
+    if isinstance(first, dict):
+        return interchangeable(list(first.items()), list(second.items()))
+    if isinstance(first, np.ndarray):
+        return first.dtype == second.dtype
+    if dataclasses.is_dataclass(first) and kind.__eq__ is not object.__eq__:
+        return interchangeable(_attributes(first), _attributes(second))
+    return False
+
+
+def distinct_values(values: Sequence[Any], by_content: bool) -> tuple[list[Any], list[int]]:
+    """The values without repeats, and where each value is among those.
+
+    Containers are repeats if they are the same object or, `by_content`, are interchangeable.
+    """
+    kinds = set(map(type, values))
+    if len(kinds) == 1 and kinds <= {str, int, bool}:
+        numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+        return list(numbers), list(map(numbers.__getitem__, values))
+    found: list[Any] = []
+    alike: dict[Hashable, list[int]] = {}
+    positions = []
+    for value in values:
+        key = outcome_key(value) if by_content or type(value) in ATOMS else Identity(value)
+        candidates = alike.setdefault(key, [])
+        for position in candidates:
+            if interchangeable(found[position], value):
+                break
+        else:
+            position = len(found)
+            found.append(value)
+            candidates += [position][: 4 - len(candidates)]  # More would make this quadratic.
+        positions.append(position)
+    return found, positions
+
+
+def union_of(lists: Iterable[Iterable[Any]]) -> list[Any]:
+    """The outcomes in all the lists, in order, without repeats."""
+    found: dict[Hashable, Any] = {}
+    for values in lists:
+        for value in values:
+            found.setdefault(outcome_key(value), value)
+    return list(found.values())
 
 
 def copy_value(value: Any) -> Any:

@@ -30,22 +30,25 @@ class Fork:
 
 
 class Replay(World):
-    """Takes the branches of `path`, and at each draw beyond it asks `choose` for one."""
+    """Takes the branches of `path`, and beyond it those that `choose` picks, or the first."""
 
-    def __init__(self, choose: Callable[["Replay", Fork], int] | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.choose = choose
+        self.choose: Callable[[Fork], int] | None = None
         self.path: list[Fork] = []
         self.drawn: list[Any] = []
         self.places: list[str] | None = None
         """If a list, it collects the line of each draw."""
+        self.continuous: Callable[[Distribution, int], Any] | None = None
+        """If set, it supplies the n-th draw that cannot be enumerated."""
+        self.earlier_continuous_draws = 0
 
     def run(self, model: Callable[[], Any]) -> Any:
         """The model's value in this world. Afterwards `possible` says whether it counts."""
         self.score: Any = 0.0
         self.possible, self.own_memory, self.drawn = True, None, []
         self._refusal: Exception | None = None
-        self._weights, value = 0, None
+        self.weights, self.continuous_draws, value = 0, 0, None
         try:
             with self:
                 value = model()
@@ -63,14 +66,22 @@ class Replay(World):
     def draw(self, dist: Distribution) -> Any:
         if not self.possible:
             raise Impossible
+        if self.continuous is not None and dist.finite() is None:
+            return self._supplied(dist)
         finite = dist if isinstance(dist, Finite) else as_finite(dist)
         site = Choice(len(finite.options()), source=finite)
         position = numpyro.sample(f"draw_{len(self.drawn)}", site)
         return self.drawn[-1] if type(position) is _Taken else finite.option(int(position))
 
+    def _supplied(self, dist: Distribution) -> Any:
+        assert self.continuous is not None
+        value = self.continuous(dist, self.earlier_continuous_draws + self.continuous_draws)
+        self.continuous_draws += 1
+        factor(dist.score(value))
+        return value
+
     def weigh(self, score: Any) -> None:
-        self._weights += 1
-        numpyro.sample(f"factor_{self._weights}", Weight(score), obs=NO_VALUE)
+        numpyro.sample(f"factor_{self.weights}", Weight(score), obs=NO_VALUE)
 
     def process_site(self, message: dict[str, Any]) -> None:
         site, value, scale = message["fn"], message["value"], message["scale"]
@@ -82,14 +93,19 @@ class Replay(World):
             message["value"] = _Taken(self._take(site.source, 1.0))
         elif value is None:
             shape = message["kwargs"].get("sample_shape", ())
-            finite = as_finite(FromNumPyro(site.expand_by(shape) if shape else site))
-            self._take(finite, 1.0 if scale is None else scale)
+            dist = FromNumPyro(site.expand_by(shape) if shape else site)
+            if self.continuous is not None and dist.finite() is None:
+                message["value"] = self._supplied(dist)
+                return
+            self._take(as_finite(dist), 1.0 if scale is None else scale)
+            self.weights += 1  # A scaled or masked draw need not sum to one.
             message["value"] = self.drawn[-1]
         else:  # Through `factor`, which refuses NaN.
             scores = log_prob(site, value) * (1.0 if scale is None else scale)
             factor(scores.sum() if hasattr(scores, "sum") else scores)
 
     def _add(self, score: Any) -> None:
+        self.weights += 1
         if type(score) is float and score == -math.inf:
             self.possible = False
             raise Impossible
@@ -132,7 +148,7 @@ class Replay(World):
         scores = list(scores) if is_traced(scores) else scores.tolist()
         fork = Fork(size, dist.possible_options().tolist(), scores)
         if self.choose is not None:
-            fork.taken = self.choose(self, fork)
+            fork.taken = self.choose(fork)
         self.path.append(fork)
         return fork
 

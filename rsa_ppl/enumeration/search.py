@@ -1,5 +1,6 @@
 """The orders in which the sequential enumerator walks a model's paths."""
 
+import copy
 import math
 import random
 from collections import Counter, deque
@@ -36,25 +37,27 @@ def every_world(model: Model, world: Replay) -> Iterator[Any]:
             if bar is not None:
                 bar.update()
             elif draws > _DRAWS_BEFORE_ESTIMATE:
-                bar = progress_bar(name_of(model), _check_size(model, 0), "worlds")
+                bar = progress_bar(name_of(model), _check_size(model, world, 0), "worlds")
             if count >= limits.max_worlds:
-                _check_size(model, count + 1)
+                _check_size(model, world, count + 1)
     finally:
         if bar is not None:
             bar.close()
 
 
-def _check_size(model: Model, at_least: int) -> float:
+def _check_size(model: Model, world: Replay, at_least: int) -> float:
     """Estimates the number of worlds from a few paths (Knuth, 1975), and refuses too many."""
     chance = random.Random(0)
+
+    def probe(choose: Callable[[Fork], int]) -> tuple[int, Replay]:
+        other = copy.copy(world)
+        other.choose, other.path, other.places = choose, [], []
+        other.run(model)
+        return math.prod(len(fork.positions) for fork in other.path), other
+
     # A loop without end shows on the path that always takes the same side.
-    Replay(lambda _, fork: len(fork.positions) - 1).run(model)
-    probes = []
-    for _ in range(_PROBES):
-        probe = Replay(lambda _, fork: chance.randrange(len(fork.positions)))
-        probe.places = []
-        probe.run(model)
-        probes.append((math.prod(len(fork.positions) for fork in probe.path), probe))
+    probe(lambda fork: len(fork.positions) - 1)
+    probes = [probe(lambda fork: chance.randrange(len(fork.positions))) for _ in range(_PROBES)]
     size, typical = sorted(probes, key=lambda pair: pair[0])[_PROBES // 2]
     size = max(size, at_least)
     if size <= limits.max_worlds:
@@ -116,7 +119,7 @@ def first_worlds(model: Model, world: Replay, count: float, strategy: str) -> It
     frontier.append((0.0, []))
     suspended = False
 
-    def suspend(_: Replay, fork: Fork) -> int:
+    def suspend(fork: Fork) -> int:
         nonlocal suspended
         for taken, position in enumerate(fork.positions):
             score = world.score + fork.scores[position]
@@ -129,7 +132,7 @@ def first_worlds(model: Model, world: Replay, count: float, strategy: str) -> It
     world.choose = suspend
     while frontier and count > 0:
         if len(frontier) > limits.max_worlds:
-            _check_size(model, len(frontier))
+            _check_size(model, world, len(frontier))
         suspended, world.path = False, frontier.pop()[1]
         value = world.run(model)
         if not suspended:

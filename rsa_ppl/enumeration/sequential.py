@@ -19,10 +19,12 @@ from rsa_ppl.enumeration.search import every_world, first_worlds
 def enumerate_sequentially(
     model: Callable[[], Any],
     query: Query,
+    continuous: Callable[[Any, int], Any] | None = None,
     max_executions: float | None = None,
     strategy: str = "likely_first",
 ) -> Marginal:
     world = Replay()
+    world.continuous = continuous
     try:
         if max_executions is None:
             worlds = _possible(every_world(model, world), world, SharedData(query, model))

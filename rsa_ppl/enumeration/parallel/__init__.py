@@ -1,0 +1,8 @@
+"""The parallel enumerator: runs a model once, on arrays with an axis for each draw.
+
+Imports point one way: agents, inference -> rules -> language -> run -> values -> arrays.
+"""
+
+from rsa_ppl.enumeration.parallel import rules
+
+__all__ = ["rules"]

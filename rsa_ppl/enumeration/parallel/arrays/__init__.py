@@ -1,0 +1,1 @@
+"""Arrays with a named axis for each draw, and sums over them. Nothing here knows Python values."""

@@ -1,0 +1,129 @@
+"""The parallel `Infer`: by itself, or inside another run with whose draws it shares axes."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rsa_ppl.core.distribution import TIE, Finite
+from rsa_ppl.core.errors import name_of
+from rsa_ppl.core.query import Query, SharedData
+from rsa_ppl.core.tracing import namespace
+from rsa_ppl.enumeration.parallel.arrays.grid import Counting
+from rsa_ppl.enumeration.parallel.arrays.scores import Scores
+from rsa_ppl.enumeration.parallel.chunks import in_chunks
+from rsa_ppl.enumeration.parallel.conclusion import conclude
+from rsa_ppl.enumeration.parallel.language.calls import explanation, interpret
+from rsa_ppl.enumeration.parallel.run import FINAL_ERRORS, Run
+from rsa_ppl.enumeration.parallel.signals import Abandon, GiveUp, NoWorldHere, TooLarge
+from rsa_ppl.enumeration.parallel.sites import DrawSite, annotated
+from rsa_ppl.enumeration.parallel.values.batch import Batch, from_weights
+from rsa_ppl.enumeration.parallel.values.distributions import Dists, dists
+from rsa_ppl.enumeration.parallel.values.lifted import Table
+from rsa_ppl.enumeration.report import Report, open_report
+
+T = TypeVar("T")
+
+
+class GaveUp(Exception):
+    """The work must be done sequentially, for the reason in the message."""
+
+
+def or_give_up(query: Query, function: Any, compute: Callable[[], T], *inputs: Any) -> T:
+    """The way in from ordinary Python. Raises `GaveUp` rather than any error of the model."""
+    key = "gave up", getattr(function, "__code__", None) or id(function)
+    if key in query.notes:
+        raise GaveUp(query.notes[key][0])
+    shared = SharedData(query, function, *inputs)
+    try:
+        with np.errstate(all="ignore"):
+            result = compute()
+    except FINAL_ERRORS:
+        raise
+    except GiveUp as signal:
+        reason = explanation(signal)
+    except Exception as error:
+        reason = f"it raises {type(error).__name__} in a possible world"
+        if isinstance(error, NoWorldHere):
+            reason = "it has no possible world"
+    else:
+        shared.check()
+        return result
+    shared.check()
+    query.notes[key] = reason, function
+    raise GaveUp(reason)
+
+
+def enumerate_in_parallel(
+    model: Callable[[], Any],
+    query: Query,
+    report: Report | None,
+    continuous: Callable[[Any, int], Any] | None,
+) -> Finite:
+    def body(run: Run) -> Any:
+        run.continuous = continuous
+        return interpret(run, model, (), {})
+
+    def compute() -> Finite:
+        batch = _batch(query, None, report, name_of(model), body)
+        if batch.log_evidence.impossible():
+            raise NoWorldHere
+        return dists(batch)
+
+    return or_give_up(query, model, compute)
+
+
+def infer_within(parent: Run, model: Any, body: Callable[[Run], Any] | None = None) -> Any:
+    """The distribution of `model()` or, if given, of `body`, in each world of `parent`."""
+    query = parent.query
+    report = parent.report if body else open_report(model)
+    try:
+        run_model = body or (lambda run: interpret(run, model, (), {}))
+        batch = _batch(query, parent, None if body else report, name_of(model), run_model)
+    except BaseException:
+        if report is not None and not body:
+            report.completed = False
+        raise
+    if impossible := batch.log_evidence.impossible():
+        parent.fail(impossible, "has an inner Infer without a possible world")
+    return dists(batch)
+
+
+def _batch(
+    query: Query, parent: Run | None, report: Report | None, name: str, body: Callable[[Run], Any]
+) -> Batch:
+    def finish(run: Run) -> Batch:
+        with run:
+            value = body(run)
+        if run.interrupted:
+            raise Abandon("draws inside a property or an operator")
+        sites = run.sites()
+        batch = conclude(sites, value)
+        if report is not None:
+            report.trace = annotated(run.trace)
+            report.draws = [site.size for site in sites if type(site) is DrawSite]
+            report.rows = [dim.size for dim in batch.given]
+            report.chunks += 1
+        return batch
+
+    run = Run(query, report, parent)
+    try:
+        return finish(run)
+    except TooLarge as signal:
+        if isinstance(run.outer, Run) and run.outer.in_infer:
+            raise  # The outermost Infer has the draws that made these arrays large.
+        too_large = signal.with_traceback(None)
+    return in_chunks(name, run, too_large, lambda: Run(query, report, parent), finish)
+
+
+def best_of(value: Dists | Finite) -> Any:
+    """The uniform distribution over the most probable values, in each world."""
+    if isinstance(value, Finite):
+        return value.best()
+    flat = value.flat()
+    scores = flat.log_probs()
+    tied = scores.data >= scores.data.max(scores.dims.index(flat.dim), keepdims=True) - TIE
+    weights = Scores(scores.dims, namespace(tied).where(tied, 0.0, -np.inf), scores.void)
+    batch = from_weights(weights, flat.over, Table(Counting(flat.dim), flat.values), flat.rank)
+    batch.log_evidence = flat.log_evidence
+    return Dists(batch, value.index)

@@ -1,0 +1,94 @@
+"""Truth values, and values that depend on which branch a world took."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from rsa_ppl.core.tracing import is_traced
+from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, combine
+from rsa_ppl.enumeration.parallel.arrays.scores import Scores
+from rsa_ppl.enumeration.parallel.language.scopes import Closure
+from rsa_ppl.enumeration.parallel.language.tabulation import apply
+from rsa_ppl.enumeration.parallel.run import UNREACHED, Run, negated
+from rsa_ppl.enumeration.parallel.signals import NoWorldHere
+from rsa_ppl.enumeration.parallel.values.conversion import as_numbers, merge, merge_numbers
+from rsa_ppl.enumeration.parallel.values.distributions import Dists
+from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Numbers, Struct, Table
+
+ALWAYS_TRUE = (Struct, Closure, Dists)
+
+
+def truth(run: Run, value: Any) -> bool | Grid:
+    """The worlds in which `value` is true; a plain bool if they all agree."""
+    kind = type(value)
+    if kind is bool:
+        return value
+    if kind in ALWAYS_TRUE:
+        return True
+    if not isinstance(value, Lifted) and not (is_traced(value) and value.ndim == 0):
+        return bool(value)
+    numbers = as_numbers(value)
+    if numbers is None:
+        if kind is Cases:
+            return truth(run, by_cases(run, value, lambda case: as_value(truth(run, case))))
+        return truth(run, apply(run, bool, value))
+    mask = numbers.data if numbers.data.dtype == bool else numbers.data != 0
+    if not is_traced(mask):
+        count = np.count_nonzero(mask)
+        if count in (0, mask.size):
+            return bool(count)
+    return Grid(numbers.dims, mask)
+
+
+def as_value(test: bool | Grid) -> Any:
+    return test if isinstance(test, bool) else Numbers(test.dims, test.data, bool).simplified()
+
+
+def opposite(test: bool | Grid) -> bool | Grid:
+    return not test if isinstance(test, bool) else negated(test)
+
+
+def select(run: Run, mask: Grid, if_true: Any, if_false: Any) -> Any:
+    if if_true is UNREACHED and if_false is UNREACHED:
+        raise NoWorldHere
+    if if_true is UNREACHED or if_false is UNREACHED or if_true is if_false:
+        return if_false if if_true is UNREACHED else if_true
+    if is_traced(mask.data):
+        numbers = merge_numbers(mask, [as_numbers(if_false), as_numbers(if_true)])
+        if numbers is not None:
+            return numbers.simplified()
+        mask = _as_draw(run, mask)
+    return merge(mask, [if_false, if_true])
+
+
+def _as_draw(run: Run, mask: Grid) -> Grid:
+    """A traced test as a draw that is certain to agree with it, so that both sides are known."""
+    dim = Dim(2)
+    scores = combine(lambda m, side: jnp.where(m == (side == 0), 0.0, -np.inf), mask, Counting(dim))
+    positions = run.choose(dim, Scores(scores.dims, scores.data))
+    return Grid(positions.dims, positions.data == 0)
+
+
+def branch(
+    run: Run, test: bool | Grid, then: Callable[[], Any], otherwise: Callable[[], Any]
+) -> Any:
+    if isinstance(test, bool):
+        return then() if test else otherwise()
+    return select(run, test, run.under(test, then), run.under(negated(test), otherwise))
+
+
+def by_cases(run: Run, value: Cases | Table, compute: Callable[[Any], Any]) -> Any:
+    """`compute` on each alternative of `value`, for the worlds that have it."""
+    selector, options = (
+        (value.selector, value.options) if isinstance(value, Cases) else (value.index, value.values)
+    )
+    results = [
+        run.under(Grid(selector.dims, selector.data == at), lambda o=option: compute(o))  # type: ignore[misc]
+        for at, option in enumerate(options)
+    ]
+    stand_in = next((result for result in results if result is not UNREACHED), UNREACHED)
+    if stand_in is UNREACHED:
+        raise NoWorldHere
+    return merge(selector, [stand_in if result is UNREACHED else result for result in results])
