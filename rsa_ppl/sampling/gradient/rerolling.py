@@ -40,13 +40,7 @@ def reroll(traced: Any) -> Callable[..., Any]:
     sums = _long_sums(jaxpr)
     groups = _groups(jaxpr, sums)
 
-    class _Sum(NamedTuple):
-    terms: list[Any]
-    signs: list[int]
-    partial_sums: list[Any]
-
-
-def rerolled(*arguments: Any) -> Any:
+    def rerolled(*arguments: Any) -> Any:
         given = zip([*jaxpr.constvars, *jaxpr.invars], [*closed.consts, *arguments])
         values = {variable: _Place(value) for variable, value in given}
         for group in groups:
@@ -132,7 +126,9 @@ def _run_together(group: list[Any], values: dict[Any, _Place]) -> None:
 
     columns = list(zip(*(equation.invars for equation in group)))
     varies = [len({_identity(v, values) for v in column}) > 1 for column in columns]
-    operands = [_stacked(c, values) if v else _single(c[0], values) for c, v in zip(columns, varies)]
+    operands = [
+        _stacked(c, values) if v else _single(c[0], values) for c, v in zip(columns, varies)
+    ]
     batched = any(varies)
     results = (jax.vmap(apply, [0 if v else None for v in varies]) if batched else apply)(*operands)
     for index, equation in enumerate(group):
