@@ -305,6 +305,16 @@ def test_wrong_usage(cli, argv):
     assert "error:" in run.err
 
 
+def test_a_real_process_fails_with_the_models_message_alone(tmp_path):
+    path = tmp_path / "mine.py"
+    path.write_text("from rsa_ppl import condition\ndef model():\n    condition(False)\n")
+    command = [sys.executable, "-m", "rsa_ppl.cli", "run", path]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (1, "")
+    assert "No world is possible" in run.stderr
+    assert "__main__.py" not in run.stderr
+
+
 def test_a_traceback_on_request_and_an_interruption(cli):
     with pytest.raises(ZeroDivisionError):
         cli("run", "mine.py", "--traceback", source="1 / 0")
@@ -335,3 +345,4 @@ def test_a_failed_translation_writes_nothing(cli):
     run = cli("translate", "broken.wppl", "-o", "mine.py", "--force", source="mine")
     assert (run.status, Path("mine.py").read_text()) == (1, "mine")
     assert "broken.wppl" in run.err
+    assert ".py" not in run.err

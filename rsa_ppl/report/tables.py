@@ -2,24 +2,23 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from rsa_ppl.caching import cache
 from rsa_ppl.core.errors import ModelError, show
-from rsa_ppl.core.query import nested_call
 from rsa_ppl.core.tracing import is_traced
 from rsa_ppl.report.fields import encode, listed
 from rsa_ppl.report.labels import distinct, labels
-from rsa_ppl.tables import Agent, outcomes_of, probs
+from rsa_ppl.tables import Agent, probs, whole_table
 
 OUTCOME = "outcome"
 
 
 def table(
-    agent: Agent, *axes: Iterable[Any], outcomes: Iterable[Any] | None = None, **parameters: Any
+    agent: Agent, /, *axes: Iterable[Any], outcomes: Iterable[Any] | None = None, **parameters: Any
 ) -> xr.DataArray:
     """`probs` with labels: a dimension named after each argument of `agent`, then `outcome`.
 
@@ -31,10 +30,12 @@ def table(
             f"not {show(agent)}."
         )
     lists = [listed(axis, "Each axis of a table") for axis in axes]
-    with nested_call(agent, lists, parameters):
-        if outcomes is None:
-            agent = cache(agent)  # Both passes must see the same result of an agent that samples.
-            outcomes = _in_order(outcomes_of(agent, *lists, **parameters))
+    if outcomes is None:
+        found, values = whole_table(partial(agent, **parameters) if parameters else agent, *lists)
+        outcomes = _in_order(found)
+        if outcomes is not found:
+            values = values[..., np.argsort(found)]
+    else:
         outcomes = listed(outcomes, "outcomes")
         values = probs(agent, *lists, outcomes=outcomes, **parameters)
     if is_traced(values):

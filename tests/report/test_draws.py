@@ -5,9 +5,9 @@ import pytest
 import xarray as xr
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
-from rsa_ppl.models import polite_irony, vanilla_rsa
 
 from rsa_ppl import Categorical, Infer, LimitError, ModelError, random_integer, summary, to_arviz
+from rsa_ppl.models import polite_irony, vanilla_rsa
 from rsa_ppl.report.containers import arviz, is_legacy_arviz, summarize
 
 AWKWARD = Categorical(

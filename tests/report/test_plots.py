@@ -11,10 +11,10 @@ from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
-from rsa_ppl.models import polite_irony, vanilla_rsa
 from scipy import stats
 
 from rsa_ppl import Bernoulli, Beta, Categorical, Delta, LimitError, ModelError, table, viz
+from rsa_ppl.models import polite_irony, vanilla_rsa
 from rsa_ppl.report import viz_curve
 
 LONG = "a long remark about the cookies, which cost $5 and not $6, " * 4

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from rsa_ppl.models import polite_irony
 from scipy import stats
 
 from rsa_ppl import (
@@ -27,6 +26,7 @@ from rsa_ppl import (
     to_arviz,
     uniform_draw,
 )
+from rsa_ppl.models import polite_irony
 from rsa_ppl.report.containers import arviz
 
 

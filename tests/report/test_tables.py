@@ -4,9 +4,9 @@ import jax
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from rsa_ppl.models import polite_irony, vanilla_rsa
 
 from rsa_ppl import Bernoulli, Binomial, Delta, Infer, ModelError, random_integer, table
+from rsa_ppl.models import polite_irony, vanilla_rsa
 
 
 def test_the_speakers_table_is_the_numpy_matrix():
