@@ -39,9 +39,8 @@ class Row(NamedTuple):
     effect: Callable
     """Takes the query, and lists numbers that must rise if the model shows its phenomenon."""
 
-    @property
-    def name(self):
-        return self.query.func.__module__.rpartition(".")[2]
+    def __str__(self):
+        return f"{self.query.func.__module__.rpartition('.')[2]}.{self.query.func.__name__}"
 
     def arguments(self, **changes):
         """Every argument of the query, defaults included."""

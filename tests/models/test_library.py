@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from rsa_ppl import models
+from rsa_ppl import explain, models, probs
 
 from .catalogue import ROWS
 
 NAMES = [module.name for module in pkgutil.iter_modules(models.__path__)]
-each_row = pytest.mark.parametrize("row", ROWS, ids=lambda r: f"{r.name}.{r.query.func.__name__}")
+each_row = pytest.mark.parametrize("row", ROWS, ids=str)
 
 
 def numeric_parameters(row):
@@ -62,6 +62,36 @@ def test_matches_numpy(row, case, ask):
 
 
 @each_row
+def test_runs_in_parallel(row):
+    explanation = explain(row.query)
+    assert explanation.traces and explanation.parallel, explanation
+
+
+@each_row
 def test_shows_its_effect(row):
     numbers = row.effect(row.query)
     assert all(low < high for low, high in pairwise(numbers)), numbers
+
+
+@pytest.mark.parametrize("row", [row for row in ROWS if numeric_parameters(row)], ids=str)
+def test_gradient_agrees_with_finite_differences(row):
+    defaults, point = numeric_parameters(row), []
+    rebuild(defaults, point.append)
+    outcomes = row.query().support()
+    weights = np.random.default_rng(0).normal(size=len(outcomes))
+
+    def parameters(vector):
+        numbers = iter(vector)
+        return rebuild(defaults, lambda _: next(numbers))
+
+    def traced(vector):
+        return probs(row.query, outcomes=outcomes, **parameters(vector)) @ weights
+
+    def plain(vector):
+        return traced(vector.tolist())
+
+    point, steps = np.array(point, dtype=float), 1e-6 * np.eye(len(point))
+    expected = [(plain(point + step) - plain(point - step)) / 2e-6 for step in steps]
+    with jax.enable_x64(True):
+        gradient = np.asarray(jax.jit(jax.grad(traced))(point))
+    assert_allclose(gradient, expected, rtol=1e-5, atol=1e-8, equal_nan=False)
