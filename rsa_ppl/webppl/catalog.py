@@ -1,4 +1,4 @@
-"""Every name that a program can use, and the Python that stands for it. There is no other way in."""
+"""Every name that a program can use, and the Python that stands for it. It can reach no other."""
 
 from __future__ import annotations
 
@@ -169,6 +169,11 @@ ROOTS = {name.partition(".")[0] for name in (*FUNCTIONS, *CONSTANTS, *OBJECTS)}
 
 def owns(path: str) -> bool:
     return path in FUNCTIONS or path in CONSTANTS or path in OBJECTS
+
+
+def is_whole(path: str) -> bool:
+    """Whether `path` is one name, known or not, rather than a field of `globalStore` or `argv`."""
+    return path in OBJECTS or path.partition(".")[0] not in OBJECTS
 
 
 def callee_name(callee: t.Node) -> str | None:

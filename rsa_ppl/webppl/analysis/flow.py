@@ -26,13 +26,26 @@ class Closure:
     kind = "function"
     node: t.Function
     result: Cell = field(default_factory=Cell)
-    effects: Cell = field(default_factory=Cell)  # Strings: "acts", "prints" and "samples".
+    effects: Cell = field(default_factory=Cell)  # See `Flow.effects`.
     arities: set[int] = field(default_factory=set)  # How many arguments its callers pass.
 
 
 class Builtin(NamedTuple):
     name: str
     kind: str = "function"
+
+
+def _is_inequality(node: t.Node) -> bool:
+    return isinstance(node, t.Binary) and node.operator.startswith("!")
+
+
+def _tested_for_absence(node: t.Node) -> t.Variable | None:
+    """The x of `x === undefined`, `x != undefined` or `x || default`."""
+    if isinstance(node, t.Logical) and node.operator == "||":
+        return getattr(node.left, "variable", None)
+    if isinstance(node, t.Binary) and node.operator in ("==", "===", "!=", "!=="):
+        return getattr(node.left, "variable", None) if isinstance(node.right, t.Undefined) else None
+    return None
 
 
 class Flow(Heap):
@@ -48,9 +61,12 @@ class Flow(Heap):
         callees = {catalog.callee_name(n) for n in nodes if isinstance(n, t.Member)}
         self.changes_in_place = not callees.isdisjoint(catalog.MUTATORS)
         self.reorders_in_place = not callees.isdisjoint(catalog.REORDERERS)
+        self.has_store = any(isinstance(node, t.Store) for node in nodes)
         self.escaped: set[Any] = set()
         self.effects_of: defaultdict[Hashable, Cell] = defaultdict(Cell)
-        self.effects = Cell()  # Those of the code being analysed.
+        # Those of the code being analysed: the strings "acts", "prints", "stores" and "samples"
+        # (what cannot be enumerated), and the distributions that it draws from.
+        self.effects = Cell()
         self.applying: set[tuple[Hashable, str]] = set()
 
         self.stale.update(dict.fromkeys(t.statements(program.body)))
@@ -98,9 +114,13 @@ class Flow(Heap):
 
     # Calls
 
-    def call_from_outside(self, site: Any) -> None:
+    def call_from_outside(self, site: Any, argument: Shape = s.ANY_VALUE) -> None:
         if isinstance(site, Closure):
-            self.enter(site, [s.ANYTHING] * len(site.node.parameters))
+            parameters = site.node.parameters
+            optional = {_tested_for_absence(node) for node in t.walk(site.node)}
+            required = next((i for i, p in enumerate(parameters) if p in optional), len(parameters))
+            for count in (required, len(parameters)):
+                self.enter(site, [argument] * count)
             if site.node.arguments:
                 self.write(self.variables[site.node.arguments], s.ANYTHING)
 
@@ -124,10 +144,13 @@ class Flow(Heap):
             if isinstance(site, Closure):
                 self.enter(site, arguments)
                 result |= self.read(site.result)
-                self.note_effects(*self.read(site.effects).strings or ())
+                self.write(self.effects, self.read(site.effects))
             elif isinstance(site, Builtin):
                 result |= self.apply_builtin(key, site.name, arguments)
-        return result | self.unknown(arguments) if function.opaque else result
+        if function.opaque:
+            self.write(self.effects, self.read(self.effects_of["escaped"]))
+            result |= self.unknown(arguments)
+        return result
 
     def apply_builtin(self, key: Hashable, name: str, arguments: list[Shape]) -> Shape:
         if name not in RULES or (key, name) in self.applying:
@@ -149,8 +172,14 @@ class Flow(Heap):
         if effects:
             self.write(self.effects, s.text(effects))
 
+    def note_draw(self, dist: Shape, key: Hashable = None) -> None:
+        drawn = Shape(frozenset({"distribution"}), sites=dist.sites, opaque=dist.opaque)
+        self.write(self.effects if key is None else self.effects_of[key], drawn)
+
     def unknown(self, arguments: list[Shape]) -> Shape:
         self.note_effects("acts")
+        if any(argument.can_be("function") for argument in arguments):
+            self.write(self.effects, self.read(self.effects_of["escaped"]))
         for argument in arguments:
             self.escape(argument)
         return s.ANYTHING
@@ -162,9 +191,10 @@ class Flow(Heap):
 
     def follow_escape(self, site: Any) -> None:
         if isinstance(site, Closure):
-            self.call_from_outside(site)
+            self.call_from_outside(site, s.ANYTHING)
             site.arities |= ANY_NUMBER_OF_ARGUMENTS
             self.escape(self.read(site.result))
+            self.write(self.effects_of["escaped"], self.read(site.effects))
         for cell in self.contents(site):
             self.escape(self.read(cell))
         if self.changes_in_place:
@@ -198,10 +228,10 @@ class Flow(Heap):
                 return s.constant(node.value)
             case t.Name() if node.variable:
                 return self.read(self.variables[node.variable])
-            case t.Name() | t.Member() if (path := t.free_path(node)) and catalog.owns(path):
+            case t.Name() | t.Member() if (path := t.free_path(node)) and catalog.is_whole(path):
                 return self.library_value(path)
             case t.Name():
-                return s.UNDEFINED if node.too_early else s.NOTHING
+                return s.UNDEFINED
             case t.Member():
                 target = self.evaluate(node.target)
                 if target.can_be("distribution"):
@@ -225,10 +255,22 @@ class Flow(Heap):
                 return (left.without(*s.NULLISH) if node.operator == "||" else left) | right
             case t.Conditional():
                 self.evaluate(node.test)
-                return self.evaluate(node.then) | self.evaluate(node.otherwise)
+                then, otherwise = self.evaluate(node.then), self.evaluate(node.otherwise)
+                if variable := _tested_for_absence(node.test):
+                    # In `x === undefined ? default : x`, the second x is present.
+                    is_equality = getattr(node.test, "operator", "").startswith("=")
+                    if is_equality and getattr(node.otherwise, "variable", None) is variable:
+                        otherwise = otherwise.without("undefined")
+                    elif (
+                        _is_inequality(node.test)
+                        and getattr(node.then, "variable", None) is variable
+                    ):
+                        then = then.without("undefined")
+                return then | otherwise
             case t.Store():
                 self.evaluate(node.key)
                 self.unknown([value := self.evaluate(node.value)])
+                self.note_effects("stores")
                 return value
             case t.Given():
                 return self.given(node, node.value)
@@ -237,7 +279,9 @@ class Flow(Heap):
     def library_value(self, path: str) -> Shape:
         if path in catalog.CONSTANTS:
             return s.constant(catalog.CONSTANTS[path][1])
-        return s.made_at(Builtin(path)) if path in catalog.FUNCTIONS else s.ANYTHING
+        if path in catalog.FUNCTIONS:
+            return s.made_at(Builtin(path))
+        return s.ANYTHING if path in catalog.OBJECTS else s.NOTHING
 
     def given(self, key: Hashable, value: Any) -> Shape:
         if isinstance(value, bool | int | float | str):

@@ -80,12 +80,16 @@ class Heap:
         return self.sites[key, kind]
 
     def array(self, key: Hashable, items: Shape, length: Shape = s.COUNT) -> Shape:
+        if not items and length.as_numbers().low > 0:
+            return s.NOTHING  # Its elements have not been worked out yet.
         site = self.site(key, ArraySite)
         self.write(site.items, items)
         self.write(site.length, length)
         return s.made_at(site)
 
     def listed(self, key: Hashable, items: list[Shape]) -> Shape:
+        if not all(items):
+            return s.NOTHING
         site = self.site(key, ArraySite)
         if len(items) <= MAX_POSITIONS:
             site.positions = site.positions or [Cell() for _ in items]
@@ -95,6 +99,8 @@ class Heap:
 
     def object(self, key: Hashable, fields: dict[str, Shape], others: Shape = s.NOTHING) -> Shape:
         """An object with these fields. One that an earlier analysis of it had may be missing."""
+        if not all(fields.values()):
+            return s.NOTHING
         is_new = (key, ObjectSite) not in self.sites
         site = self.site(key, ObjectSite)
         for name in {**site.fields, **fields}:

@@ -17,7 +17,7 @@ from rsa_ppl.webppl.syntax import tree as t
 _READ_ORDER = {".support", "MAP", ".MAP", ".getDist", "JSON.stringify", "serializeDist"}
 _READ_ORDER |= {"String", ".toString", ".join"}
 _IGNORE_ORDER = {"sort", "sum", "_.min", "_.max", "_.size", "_.includes"}
-_DRAW_FROM = {"sample", ".sample", "marginalize", "sampleWithFactor"}
+
 _FIND_ONE = {".indexOf", ".lastIndexOf", ".includes", "_.includes", "_.indexOf", "_.lastIndexOf"}
 _FIND_ONE |= {"_.without"}
 _COMPARE_ALL = {"_.uniq", "_.union", "_.intersection", "_.difference", "_.xor"}
@@ -30,16 +30,19 @@ class Observations:
         self.calls = [(catalog.callee_name(n.callee), n) for n in nodes if isinstance(n, t.Call)]
         self.weighs_before_drawing = any(name == "sampleWithFactor" for name, _ in self.calls)
         ordered = self.ordered_sites(nodes)
-        self.is_order_seen = bool(ordered) or any(self.is_searched(c) for _, c in self.calls)
-        if self.is_order_seen:
-            for name, call in self.calls:
-                if name in _DRAW_FROM and (operands := self.operands(call)):
-                    ordered |= self.sites(operands[0], DistributionSite)
+        # The calls whose distribution must list its support as WebPPL does.
         self.ordered = self.makers(ordered)
-        """The calls whose distribution must list its support as WebPPL does."""
+        # The order of a result depends on that of each distribution that its model draws from.
+        pending = self.ordered | {call for _, call in self.calls if self.is_searched(call)}
+        while pending:
+            drawn = flow.effects_of[pending.pop()].shape
+            found = self.makers(self.sites(drawn, DistributionSite)) - self.ordered
+            self.ordered |= found
+            pending |= found
+
         compared = self.compared_sites(nodes)
+        # The expressions whose arrays and objects must be marked with their identity.
         self.tracked = self.makers(compared) if compared & self.copied_sites() else set()
-        """The expressions whose arrays and objects must be marked with their identity."""
 
     def is_searched(self, call: t.Call) -> bool:
         """Whether this is an `Infer` that prints, or that stops early."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 from collections.abc import Iterator
 
 from rsa_ppl.webppl import catalog
@@ -51,10 +52,34 @@ _ADVICE = {
     ".find .findIndex": "Use find(f, array).",
 }
 ADVICE = {name: advice for names, advice in _ADVICE.items() for name in names.split()}
+_READ_ORDER = (
+    "this reads globalStore and then calls a function that changes it, which WebPPL does in the "
+    "other order. Give the call's result a name first."
+)
 _THROUGH_A_FIELD = (
     "WebPPL cannot call its own functions through a field or an index, and gives a wrong answer "
     "if asked to. Name it first: var f = table[key]; f(x)."
 )
+
+
+def _is_read_before_a_store(node: t.Node, flow: Flow) -> bool:
+    """WebPPL makes the calls in an expression first, and only then reads `globalStore`."""
+    if not flow.has_store or not isinstance(node, t.Binary | t.Array | t.Object | t.Call):
+        return False
+
+    def reads(part: t.Node) -> bool:
+        if isinstance(part, t.Function) or (isinstance(part, t.Call) and not part.is_native):
+            return False
+        return t.free_path(part) == "globalStore" or any(map(reads, t.children(part)))
+
+    def stores(part: t.Node) -> bool:
+        calls = [n for n in t.walk(part, into_functions=False) if isinstance(n, t.Call)]
+        sites = [s for call in calls for n in t.children(call) for s in flow.shape(n).sites]
+        effects = [site.effects.shape.strings or () for site in sites if isinstance(site, Closure)]
+        return not isinstance(part, t.Function) and any("stores" in found for found in effects)
+
+    after_a_read = list(itertools.dropwhile(lambda part: not reads(part), t.children(node)))[1:]
+    return any(map(stores, after_a_read))
 
 
 def find_problems(program: t.Function, flow: Flow, *, is_refused: bool) -> list[Problem]:
@@ -72,6 +97,10 @@ def _visit(
     node: t.Node, flow: Flow, is_reached: bool, is_branch: bool
 ) -> Iterator[tuple[Problem, bool]]:
     parts = list(t.children(node))
+    if _is_read_before_a_store(node, flow):
+        yield Problem(node.at, _READ_ORDER), is_reached
+    if isinstance(node, t.Unary) and node.operator == "typeof" and isinstance(parts[0], t.Name):
+        return
     if isinstance(node, t.Function):
         is_reached, is_branch = node in flow.reached, False
     elif isinstance(node, t.Call):
@@ -84,7 +113,7 @@ def _visit(
             parts[0] = node.callee.target
     elif path := t.free_path(node):
         root = path.partition(".")[0]
-        if not catalog.owns(path) and root not in catalog.OBJECTS:
+        if catalog.is_whole(path) and not catalog.owns(path):
             is_known = path in ADVICE or root in ADVICE or root.endswith("ERP")
             is_fatal = is_known or (is_reached and (not is_branch or path != root))
             yield Problem(node.at, printable(_unknown_name(path, root))), is_fatal
@@ -118,6 +147,11 @@ def _unknown_name(path: str, root: str) -> str:
     )
 
 
+def _is_one_name(node: t.Node) -> bool:
+    path = t.free_path(node)
+    return path is not None and catalog.is_whole(path)
+
+
 def _call_problems(node: t.Call, flow: Flow) -> Iterator[tuple[str, bool]]:
     name = catalog.callee_name(node.callee)
 
@@ -127,7 +161,7 @@ def _call_problems(node: t.Call, flow: Flow) -> Iterator[tuple[str, bool]]:
 
     if name in catalog.TAKE_NATIVE_CALLBACKS and any(map(is_own_function, node.arguments)):
         yield f"{name}: {NATIVE_CALLBACK}", False
-    elif name is None and isinstance(node.callee, t.Member) and not t.free_path(node.callee):
+    elif name is None and isinstance(node.callee, t.Member) and not _is_one_name(node.callee):
         method = f".{node.callee.name}"
         if node.is_native and is_own_function(node.callee):
             yield _THROUGH_A_FIELD, False

@@ -289,7 +289,11 @@ def _nth(call: Application) -> Shape:
 def _one_of(call: Application) -> Shape:
     is_certain = call.flow.is_filled(call[0]) and (
         call.name.endswith("last")
-        or (call.name in ("_.max", "_.min") and call.items(0).as_numbers().whole)
+        or (
+            call.name in ("_.max", "_.min")
+            and call[0].only("array")
+            and call.items(0).as_numbers().whole
+        )
     )
     return call.items(0) if is_certain else _vague(call, 0)
 
@@ -494,11 +498,14 @@ def _distribution(call: Application) -> Shape:
 def _draw(call: Application) -> Shape:
     name = catalog.DRAWS[call.name]
     is_finite = name in catalog.FINITE_DISTRIBUTIONS or name == "Multinomial"
+    if name == "Categorical":
+        call.flow.note_draw(call.flow.distribution(call.site(), _outcomes(call, name)))
     return call.effect(_outcomes(call, name), "acts" if is_finite else "samples")
 
 
 @rule("sample .sample")
 def _sample(call: Application) -> Shape:
+    call.flow.note_draw(call[0])
     sites = sites_of(call[0], DistributionSite)
     is_finite = all(call.flow.read(site.scores).as_numbers().high <= 1 for site in sites)
     return call.effect(call.flow.outcomes(call[0]), "acts" if is_finite else "samples")
@@ -525,7 +532,7 @@ def _observe(call: Application) -> Shape:
 @rule("sampleWithFactor")
 def _sample_with_factor(call: Application) -> Shape:
     call.apply(1, call.flow.outcomes(call[0]))
-    return call.effect(call.flow.outcomes(call[0]))
+    return _sample(call)
 
 
 def _run_model(call: Application) -> Shape:
@@ -546,6 +553,7 @@ def _evidence(call: Application) -> Shape:
 
 @rule("marginalize")
 def _marginalize(call: Application) -> Shape:
+    call.flow.note_draw(call[0], call.key)
     outcomes = call.flow.outcomes(call[0])
     keys = call[1].without(*(s.KINDS - {"string"}))
     if keys and outcomes.can_be("distribution"):

@@ -185,6 +185,7 @@ NUMBER = number(Numbers())
 INTEGER = number(Numbers(whole=True))
 COUNT = number(Numbers(low=0, whole=True))
 ANYTHING = Shape(KINDS, Numbers(), None, opaque=True)
+ANY_VALUE = ANYTHING._replace(kinds=KINDS - {"undefined"})
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 

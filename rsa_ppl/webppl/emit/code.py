@@ -16,6 +16,8 @@ _PRECEDENCE = {
     **dict.fromkeys("*/%", PRODUCT),
 }
 
+_OPPOSITE = {"==": "!=", "!=": "==", "in": "not in", "is": "is not", "is not": "is"}
+
 # Literals and comments are escaped or blanked, so no text of the program's holds these characters.
 _MARK = re.compile("\x00(\\d+)\x01|\x02")
 
@@ -23,6 +25,8 @@ _MARK = re.compile("\x00(\\d+)\x01|\x02")
 class Code(NamedTuple):
     text: str
     precedence: int = ATOM
+    negated: str | None = None  # Of `a in b`, `a not in b`.
+    unlisted: str | None = None  # Of `list(x)`, `x`: all that a loop needs.
 
     def __str__(self) -> str:
         return self.text
@@ -36,10 +40,17 @@ def infix(left: Code, operator: str, right: Code) -> Code:
     # Python would chain comparisons, and groups powers from the right.
     left_level = level + 1 if level in (COMPARISON, POWER) else level
     right_level = level if level in (OR, AND) else level + 1
-    return Code(f"{left.at(left_level)} {operator} {right.at(right_level)}", level)
+    a, b, opposite = left.at(left_level), right.at(right_level), _OPPOSITE.get(operator)
+    return Code(f"{a} {operator} {b}", level, opposite and f"{a} {opposite} {b}")
+
+
+def listed(iterable: Code) -> Code:
+    return Code(f"list({iterable})", unlisted=iterable.at(ATOM))
 
 
 def negation(operand: Code) -> Code:
+    if operand.negated:
+        return Code(operand.negated, COMPARISON)
     return Code(f"not {operand.at(BIT_OR)}", NOT)
 
 

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from rsa_ppl.webppl.emit.writer import Writer
 
 
+_NEED_AN_ARRAY = {"first", "second", "third", "fourth", "last", "rest", "most", "sum"}
+
+
 class Use:
     """One call of the library. A method's receiver is its first argument."""
 
@@ -39,7 +42,10 @@ class Use:
         return len(self.arguments)
 
     def __getitem__(self, index: int) -> s.Shape:
-        return self.w.shape(self.arguments[index])
+        shape = self.w.shape(self.arguments[index])
+        # These fail on undefined in either language.
+        is_required = index == 0 and (self.name.startswith(".") or self.name in _NEED_AN_ARRAY)
+        return shape.without("undefined") if is_required else shape
 
     def code(self, index: int) -> Code:
         return self.w.value(self.arguments[index])
@@ -244,7 +250,12 @@ def _flip(use: Use) -> Code | None:
 
 @idiom("uniformDraw")
 def _uniform_draw(use: Use) -> Code | None:
-    return use.public(use.code(0)) if len(use) == 1 and use.w.flow.is_filled(use[0]) else None
+    if len(use) != 1 or not use.w.flow.is_filled(use[0]):
+        return None
+    values = use.code(0)
+    return use.public(
+        values.unlisted if str(values).startswith("list(range(") and values.unlisted else values
+    )
 
 
 @idiom("uniformDrift gaussianDrift dirichletDrift")
@@ -255,13 +266,20 @@ def _drift(use: Use) -> Code | None:
     return use.public(*_keywords(use.w, {k: v for k, v in given.fields().items() if k in known}))
 
 
+def _is_in_order(use: Use) -> bool:
+    """Whether the values of a categorical are distinct words, which WebPPL leaves as they are."""
+    values = use[1] if len(use) > 1 else use.w.flow.field(use[0], "vs")
+    items, count = use.w.flow.items(values), use.w.flow.length(values).as_numbers().high
+    return len(values.sites) == 1 and items.only("string") and len(items.strings or ()) == count
+
+
 @idiom(" ".join([*catalog.DISTRIBUTIONS, *catalog.DRAWS]))
 def _distribution(use: Use) -> Code | None:
     w, kind = use.w, catalog.DRAWS.get(use.name, use.name)
     python = use.name if use.name == kind else snake_case(use.name)
     if python not in rsa_ppl.__all__ or kind == "Multinomial" or not use.arguments:
         return None
-    if kind == "Categorical" and w.seen.is_order_seen:
+    if kind == "Categorical" and use.node in w.seen.ordered and not _is_in_order(use):
         return None
     names = catalog.DISTRIBUTIONS[kind]
     required = {"vs"} if kind == "Categorical" else set(names)
@@ -351,7 +369,7 @@ def _split(use: Use) -> Code | None:
     if not use.takes("string", "string") or use[1].strings is None:
         return None
     if use[1].strings == {""} and isinstance(use.arguments[1], t.Literal):
-        return c.call("list", use.code(0))
+        return c.listed(use.code(0))
     return None if "" in use[1].strings else c.method(use.code(0), "split", use.code(1))
 
 
@@ -375,7 +393,7 @@ def _listing(use: Use) -> Code | None:
     if not use.takes("object") or not iteration.has_plain_keys(use.w, use.arguments[0]):
         return None
     target = use.code(0)
-    return c.call("list", target if use.name.endswith("keys") else c.method(target, "values"))
+    return c.listed(target if use.name.endswith("keys") else c.method(target, "values"))
 
 
 @idiom("extend")
@@ -401,7 +419,7 @@ def _range(use: Use) -> Code | None:
     is_short = max(end.high - start.low, start.high - end.low) <= 10**6
     if not (is_forward and is_short and all(bound.whole for bound in bounds)):
         return None
-    return c.call("list", c.call("range", *map(use.code, range(len(use)))))
+    return c.listed(c.call("range", *map(use.code, range(len(use)))))
 
 
 # Math

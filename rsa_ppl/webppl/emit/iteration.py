@@ -60,7 +60,7 @@ def iteration(node: t.Node) -> Iteration | None:
 
 def can_unfold(function: t.Node, arity: int) -> bool:
     """Whether a callback's body can stand in the loop, which has one variable for all its turns."""
-    if not isinstance(function, t.Function) or function.arguments or function.own_name:
+    if not isinstance(function, t.Function) or function.arguments:
         return False
     if len(function.parameters) > arity:
         return False
@@ -108,7 +108,10 @@ def find_loops(function: t.Function) -> set[t.Function]:
 
 def _elements(w: Writer, node: t.Node) -> Code:
     is_sequence = w.shape(node).without("undefined").only("array", "string")
-    return w.value(node, needed=True) if is_sequence else c.call("wp.elements", w.value(node))
+    code = w.value(node, needed=is_sequence)
+    if not is_sequence:
+        return c.call("wp.elements", code)
+    return Code(code.unlisted) if code.unlisted else code
 
 
 def has_plain_keys(w: Writer, node: t.Node) -> bool:

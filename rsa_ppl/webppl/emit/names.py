@@ -29,13 +29,10 @@ class Names:
     ) -> None:
         below = t.walk(function, into_functions=False)
         inner = [node for node in below if isinstance(node, t.Function) and node is not function]
-        variables = list(
-            dict.fromkeys([*function.locals, *filter(None, (f.own_name for f in inner))])
-        )
         outside = shared | {self.of[variable] for variable in function.outer}
         holders: dict[str, list[t.Variable]] = {}
         # Whoever imports the module expects the last declaration under the plain name.
-        for variable in reversed(variables) if is_module else variables:
+        for variable in reversed(function.locals) if is_module else function.locals:
 
             def is_free(name: str, new: t.Variable = variable) -> bool:
                 others = holders.get(name, ())

@@ -6,6 +6,7 @@ import math
 from itertools import product
 from typing import TYPE_CHECKING
 
+from rsa_ppl.webppl import catalog
 from rsa_ppl.webppl.analysis import shapes as s
 from rsa_ppl.webppl.analysis.heap import ObjectSite, sites_of
 from rsa_ppl.webppl.analysis.shapes import Shape
@@ -83,9 +84,9 @@ def unary(w: Writer, node: t.Unary, needed: bool) -> Code:
         case "!":
             return c.negation(test(w, node.operand))
         case "typeof":
-            is_unknown = isinstance(node.operand, t.Name) and not w.flow.shapes.get(node.operand)
-            if is_unknown and t.free_path(node.operand):
-                return c.literal("undefined")
+            name = t.free_path(node.operand) if isinstance(node.operand, t.Name) else None
+            if name and not catalog.owns(name):
+                return c.literal("object" if name in catalog.ROOTS else "undefined")
             return c.call("js.type_of", w.value(node.operand))
         case "void":
             return Code(f"({w.value(node.operand)}, None)[1]")

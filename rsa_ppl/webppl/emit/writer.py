@@ -18,6 +18,13 @@ from rsa_ppl.webppl.source import Place
 from rsa_ppl.webppl.syntax import tree as t
 
 _DECORATORS = {"cache": "cache", "dp.cache": "cache", "mem": "mem"}
+# In nodes of the tree. Past these, an expression reads better as statements.
+_LONGEST_CONDITIONAL = 20
+_LONGEST_LAMBDA = 20
+
+
+def _size(node: t.Node) -> int:
+    return sum(1 for _ in t.walk(node))
 
 
 def indented(lines: list[str]) -> list[str]:
@@ -38,6 +45,7 @@ class Writer:
         self.function = program
         # Of the statement being written:
         self.place = program.at
+        self.owner = program
         self.declaring: str | None = None
         self.before: list[str] = []  # Definitions that its expression needs.
 
@@ -77,15 +85,15 @@ class Writer:
         return [line for statement in body for line in self.statement(statement)]
 
     def statement(self, node: t.Statement) -> list[str]:
-        outer = self.place, self.declaring, self.before
-        self.place, self.declaring, self.before = node.at, None, []
+        outer = self.place, self.owner, self.declaring, self.before
+        self.place, self.owner, self.declaring, self.before = node.at, self.function, None, []
         lines = self.statement_lines(node)
         if node.beside and len(lines) == len(node.beside) == 1:
             lines[0] += f"  {node.beside[0]}"
             lines = [*node.above, *self.before, *lines]
         else:
             lines = [*node.above, *node.beside, *self.before, *lines]
-        self.place, self.declaring, self.before = outer
+        self.place, self.owner, self.declaring, self.before = outer
         return lines
 
     def line(self, text: str) -> list[str]:
@@ -115,7 +123,7 @@ class Writer:
                 break
             decorators.append(decorator)
             function = function.arguments[0]
-        if isinstance(function, t.Function) and not (decorators and function.own_name):
+        if isinstance(function, t.Function):
             return [f"@{self.public(d)}" for d in decorators] + self.definition(name, function)
         self.declaring = name
         return self.line(f"{name} = {self.value(value)}")
@@ -151,8 +159,9 @@ class Writer:
     def returning(self, node: t.Node) -> list[str]:
         """A chain of conditionals becomes a ladder of early returns."""
         lines = []
-        is_ladder = isinstance(node, t.Conditional) and any(
-            isinstance(arm, t.Conditional) for arm in (node.then, node.otherwise)
+        is_ladder = isinstance(node, t.Conditional) and (
+            _size(node) > _LONGEST_CONDITIONAL
+            or any(isinstance(arm, t.Conditional) for arm in (node.then, node.otherwise))
         )
         while is_ladder and isinstance(node, t.Conditional):
             self.place = node.test.at
@@ -201,9 +210,7 @@ class Writer:
                 return Code(self.names.of[node.variable])
             case t.Name() if node.too_early:
                 self.note(f"WebPPL reads {node.name} as undefined here: its var is hoisted.")
-            case t.Name() | t.Member() if (path := t.free_path(node)) and (
-                catalog.owns(path) or isinstance(node, t.Name)
-            ):
+            case t.Name() | t.Member() if (path := t.free_path(node)) and catalog.is_whole(path):
                 return self.library_value(path)
             case t.Member():
                 return operators.member(self, node, needed)
@@ -254,8 +261,6 @@ class Writer:
     def call(self, node: t.Call) -> Code:
         if name := catalog.callee_name(node.callee):
             return idioms.library_call(self, name, node)
-        if isinstance(node.callee, t.Member) and not node.callee.computed:
-            return c.call("js.not_defined", repr(f"The method {node.callee.name}"))
         callee = self.value(node.callee, needed=True)
         return c.call(callee, *[self.value(argument) for argument in node.arguments])
 
@@ -265,8 +270,7 @@ class Writer:
         if len(body) != 1 or not isinstance(body[0], t.Return):
             return False
         inner = [n for n in t.walk(body[0], into_functions=False) if isinstance(n, t.Function)]
-        is_plain = not function.arguments and not function.own_name
-        return is_plain and all(map(self.is_expression, inner))
+        return not function.arguments and all(map(self.is_expression, inner))
 
     def only_expression(self, function: t.Function) -> t.Node:
         """The value of a function that `is_expression`. Its comments move above the statement."""
@@ -275,14 +279,13 @@ class Writer:
         return t.statements(function.body)[0].value  # type: ignore[attr-defined]
 
     def anonymous(self, function: t.Function) -> Code:
-        if self.is_expression(function):
+        # Inside a lambda or a comprehension there is no place for a def.
+        is_long = self.function is self.owner and _size(function) > _LONGEST_LAMBDA
+        if self.is_expression(function) and not is_long:
             with self.inside(function):
                 body = self.value(self.only_expression(function))
             return Code(f"lambda {self.parameters(function)}".rstrip() + f": {body}", c.LAMBDA)
-        if function.own_name:
-            name = self.names.of[function.own_name]
-        else:
-            name = self.names.fresh(self.function, self.wishes.get(function) or "function")
+        name = self.names.fresh(self.function, self.wishes.get(function) or "function")
         lines = self.definition(name, function)
         self.before += lines
         return Code(name)

@@ -220,7 +220,9 @@ def from_python(value: Any) -> Any:
     )
 
 
-def parse_json(text: Any = None) -> Any:
+def parse_json(text: Any = None, reviver: Any = None) -> Any:
+    if callable(reviver):
+        raise ModelError("JSON.parse with a reviver is not supported. Use map on the result.")
     try:
         return from_python(json.loads(string(text)))
     except json.JSONDecodeError as error:

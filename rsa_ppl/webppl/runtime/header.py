@@ -250,22 +250,34 @@ def group_by(belong_together: Function, array: Any) -> list[list[Any]]:
     return groups
 
 
-def sort(array: Any, precedes: Any = None, key: Any = None) -> Any:
-    """A merge sort, since the comparison may make draws. Unlike WebPPL's, it is stable."""
+def _merge_sort(array: Any, halve: Function, goes_first: Function) -> Any:
+    """Written out, since a comparison may make draws."""
     if len(elements(array)) <= 1:
         return array
-    precedes, key, middle = precedes or less, key or id_f, len(array) // 2
-    left, right = sort(array[:middle], precedes, key), sort(array[middle:], precedes, key)
+    left, right = (_merge_sort(half, halve, goes_first) for half in halve(array))
     merged, i, j = [], 0, 0
     while i < len(left) and j < len(right):
-        if truthy(precedes(key(right[j]), key(left[i]))):
-            merged.append(right[j])
-            j += 1
-        else:
+        if goes_first(left[i], right[j]):
             merged.append(left[i])
             i += 1
+        else:
+            merged.append(right[j])
+            j += 1
     return [*merged, *left[i:], *right[j:]]
 
 
+def sort(array: Any, precedes: Any = None, key: Any = None) -> Any:
+    """Ties fall as they do in WebPPL."""
+    precedes, key = precedes or less, key or id_f
+    return _merge_sort(
+        array, lambda xs: (xs[::2], xs[1::2]), lambda a, b: truthy(precedes(key(a), key(b)))
+    )
+
+
 def sort_on(array: Any, key: Function, precedes: Any = None) -> Any:
-    return sort(array, precedes, key)
+    """Unlike in WebPPL, ties keep their order."""
+    return _merge_sort(
+        array,
+        lambda xs: (xs[: len(xs) // 2], xs[len(xs) // 2 :]),
+        lambda a, b: not truthy((precedes or less)(key(b), key(a))),
+    )

@@ -6,6 +6,7 @@ This module is not sealed, so the engine sees the changes and refuses those that
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any
 
 from rsa_ppl.core.errors import ModelError
@@ -48,7 +49,7 @@ def shift(target: Any) -> Any:
     return get(splice(target, 0, 1), 0)
 
 
-def splice(target: Any, start: Any = None, count: Any = float("inf"), *items: Any) -> list[Any]:
+def splice(target: Any, start: Any = math.inf, count: Any = math.inf, *items: Any) -> list[Any]:
     size = len(expect(target, (list,), "splice"))
     first = slice(integer(start), None).indices(size)[0]
     span = slice(first, first + max(integer(count), 0))
@@ -57,16 +58,19 @@ def splice(target: Any, start: Any = None, count: Any = float("inf"), *items: An
 
 
 def fill(target: Any, value: Any = None, start: Any = None, end: Any = None) -> Any:
-    for index in range(len(target))[integer(start) : integer(end, len(target))]:
+    for index in range(len(expect(target, (list,), "fill")))[
+        integer(start) : integer(end, len(target))
+    ]:
         target[index] = value
     return target
 
 
 def assign(target: Any, *sources: Any) -> Any:
+    expect(target, (dict,), "assign")
     for source in sources:
         fields = dict(enumerate(source)) if isinstance(source, (str, *ARRAY)) else source
         if isinstance(fields, dict):
-            expect(target, (dict,), "assign").update({string(k): v for k, v in fields.items()})
+            target.update({string(k): v for k, v in fields.items()})
     return target
 
 
@@ -80,10 +84,11 @@ def define_property(target: Any, key: Any, descriptor: Any) -> Any:
 def defaults(target: Any, *sources: Any) -> Any:
     for source in sources:
         assign(target, {k: v for k, v in entries(source) if target.get(k) is None})
-    return target
+    return assign(target)
 
 
 def merge(target: Any, *sources: Any) -> Any:
+    expect(target, (dict, list), "merge")
     for key, new in [entry for source in sources for entry in entries(source)]:
         old = get(target, key)
         if isinstance(new, dict | list):

@@ -15,7 +15,7 @@ import rsa_ppl
 from rsa_ppl.core import logspace
 from rsa_ppl.core.blame import add_world
 from rsa_ppl.core.distribution import Finite, Marginal, merge_equal
-from rsa_ppl.core.errors import ImpossibleError, ModelError, name_of, unknown
+from rsa_ppl.core.errors import ImpossibleError, ModelError, NotEnumerableError, name_of, unknown
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.query import SharedData, nested_call
 from rsa_ppl.core.tracing import namespace
@@ -104,9 +104,8 @@ def infer_or_sample(model: Model, **options: Any) -> Finite:
     """`Infer` without a method: as in WebPPL, a continuous draw makes it turn to sampling."""
     try:
         return infer_in_order(model, **options)
-    except ModelError as error:
-        if "is continuous or unbounded" not in str(error):
-            raise
+    except NotEnumerableError:
+        pass
     notice = (
         f"{name_of(model)} cannot be enumerated: using {SAMPLES_WITHOUT_METHOD:,} MCMC samples."
     )

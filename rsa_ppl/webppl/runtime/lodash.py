@@ -40,7 +40,8 @@ def _iteratee(shorthand: Any) -> Callable[[Any], Any]:
     if isinstance(shorthand, dict):
         return lambda item: is_match(item, shorthand)
     if isinstance(shorthand, ARRAY):
-        return lambda item: _matches(get(item, shorthand[0]), operators.get(shorthand, 1))
+        path, wanted = first(shorthand), nth(shorthand, 1)
+        return lambda item: has(item, path) and _matches(get(item, path), wanted)
     return identity if isinstance(shorthand, NULLISH) else lambda item: get(item, shorthand)
 
 
@@ -158,8 +159,8 @@ def index_of(array: Any = None, item: Any = None, start: Any = None) -> int:
     return methods.index_of([_key(x) == _key(item) for x in _listed(array)], True, start)
 
 
-def last_index_of(array: Any = None, item: Any = None) -> int:
-    return methods.last_index_of(_listed(array), item)
+def last_index_of(array: Any = None, item: Any = None, start: Any = None) -> int:
+    return methods.last_index_of(_listed(array), item, start)
 
 
 def find_index(array: Any = None, predicate: Any = None, start: Any = None) -> int:
@@ -283,8 +284,8 @@ def reject(collection: Any = None, predicate: Any = None) -> list[Any]:
     return partition(collection, predicate)[1]
 
 
-def find(collection: Any = None, predicate: Any = None) -> Any:
-    return first(filter(collection, predicate))
+def find(collection: Any = None, predicate: Any = None, start: Any = None) -> Any:
+    return first(filter(slice(values(collection), start), predicate))
 
 
 def every(collection: Any = None, predicate: Any = None) -> bool:
@@ -408,8 +409,11 @@ def ceil(value: Any = None, precision: Any = None) -> Any:
     return _rounded(maths.ceil, value, precision)
 
 
-def clamp(value: Any, lower: Any, upper: Any = None) -> Any:
-    return maths.min(value, lower) if upper is None else maths.max(maths.min(value, upper), lower)
+def clamp(value: Any, lower: Any = None, upper: Any = None) -> Any:
+    low, high = (None, lower) if upper is None else (lower, upper)
+    bounds = [0 if maths.is_nan(bound) else bound for bound in (low, high)]
+    capped = number(value) if high is None else maths.min(value, bounds[1])
+    return capped if low is None else maths.max(capped, bounds[0])
 
 
 def in_range(value: Any, start: Any, end: Any = None) -> bool:
@@ -555,6 +559,8 @@ def is_plain_object(value: Any = None) -> bool:
 
 
 def to_string(value: Any = None) -> str:
+    if is_array(value):
+        return ",".join([string(item) if is_nil(item) else to_string(item) for item in value])
     return "" if is_nil(value) else string(value)
 
 

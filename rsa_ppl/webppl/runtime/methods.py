@@ -73,11 +73,12 @@ def index_of(target: Any, item: Any = None, start: Any = None) -> int:
     return next((index for index in positions if same(target[index], item)), -1)
 
 
-def last_index_of(target: Any, item: Any = None) -> int:
+def last_index_of(target: Any, item: Any = None, start: Any = None) -> int:
+    last = integer(start, len(target))
     if isinstance(target, str):
-        return target.rfind(string(item))
-    index = index_of(target[::-1], item)
-    return index if index < 0 else len(target) - 1 - index
+        return target.rfind(string(item), 0, max(last, 0) + len(string(item)))
+    positions = range(len(target))[last::-1]
+    return next((index for index in positions if same(target[index], item)), -1)
 
 
 def includes(target: Any, item: Any = None, start: Any = None) -> bool:

@@ -16,6 +16,7 @@ from rsa_ppl.webppl.runtime.coercion import (
     as_float,
     is_index,
     is_tensor,
+    keys,
     number,
     string,
     tensor_fields,
@@ -178,7 +179,9 @@ def length(target: Any) -> Any:
 
 
 def has_own_property(target: Any, key: Any = None) -> bool:
-    return string(key) in target if isinstance(target, dict) else get(target, key) is not None
+    if isinstance(target, (dict, *ARRAY)):
+        return string(key) in (target if isinstance(target, dict) else ["length", *keys(target)])
+    return get(target, key) is not None
 
 
 def is_in(key: Any, target: Any) -> bool:

@@ -348,8 +348,6 @@ class _Converter:
         *head, body = self.parts(node)
         names = self.parts(head[-1]) if head[-1].type == "formal_parameters" else head
         function = t.Function(at, [self.variable(name) for name in names], [])
-        if node.type == "function_expression" and len(head) > 1:
-            function.own_name = self.variable(head[0])
         self.function_depth += 1
         if body.type == "statement_block":
             function.body = self.block(body.named_children)

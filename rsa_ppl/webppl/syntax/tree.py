@@ -86,7 +86,7 @@ class Function(Node):
 
     parameters: list[Variable]
     body: list[Statement]
-    own_name: Variable | None = None  # The `f` of `function f() {}`.
+    own_name: Variable | None = None  # The `f` of `var f = function() {}`.
     arguments: Variable | None = None
     locals: list[Variable] = field(default_factory=list)
     outer: set[Variable] = field(default_factory=set)  # What it or its inner functions capture.
