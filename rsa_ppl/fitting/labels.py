@@ -122,7 +122,7 @@ def match_conditions(column: Column, known: Collection[Any] = ()) -> list[Any]:
         for source in (lexicon, pieces):
             if (word := source.word(cell)) is not _NOT_FOUND:
                 return word
-        if folded(value) in _MISSING or value.startswith("#") and value.endswith(("!", "?")):
+        if folded(value) in _MISSING or (value.startswith("#") and value.endswith(("!", "?"))):
             raise Unreadable(f"{value!r} marks a missing value.")
         return None if folded(value) in _NOTHING else usual[folded(value)]
 

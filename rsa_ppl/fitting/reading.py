@@ -120,7 +120,9 @@ def open_sheet(data: Any, known_column: Hashable = None) -> Sheet:
     elif isinstance(data, pd.DataFrame):
         sheet = Sheet(data.dropna(how="all") if data.shape[1] > 1 else data)
     else:
-        raise DataError(f"The data must be a DataFrame or the path of a CSV file, not {show(data)}.")
+        raise DataError(
+            f"The data must be a DataFrame or the path of a CSV file, not {show(data)}."
+        )
     if not len(sheet):
         raise DataError(f"There are no rows in {sheet.source or 'the data'}.")
     return sheet
@@ -190,7 +192,9 @@ def _header_position(rows: list[Row], known_column: Hashable) -> int:
     """Where the header is. The titles and notes above it are narrower than the table."""
     top = [[folded(cell) for cell in cells if cell.strip()] for _, cells in rows[:_SNIFFED_LINES]]
     widths = [len(cells) for cells in top]
-    named = [i for i, cells in enumerate(top) if known_column and folded(str(known_column)) in cells]
+    named = [
+        i for i, cells in enumerate(top) if known_column and folded(str(known_column)) in cells
+    ]
     if named:
         return max(named, key=widths.__getitem__) if widths[named[0]] == 1 else named[0]
     usual = max(set(widths), key=lambda width: (widths.count(width), width))
