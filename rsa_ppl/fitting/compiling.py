@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -87,7 +88,7 @@ class Programs:
             part = positions[start : start + self.batch]
             padded = part[np.arange(self.batch) % len(part)]
             found = self._evaluate.result()(padded, summaries or self.model.summaries)
-            yield jax.tree.map(lambda array, size=len(part): np.asarray(array)[:size], found)
+            yield jax.tree.map(itemgetter(slice(len(part))), jax.tree.map(np.asarray, found))
 
     def values_at(self, positions: np.ndarray) -> Iterator[dict[str, Any]]:
         """What agents are given at each of `positions`."""

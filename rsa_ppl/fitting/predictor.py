@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rsa_ppl.caching import cache
 from rsa_ppl.core.distribution import Distribution
-from rsa_ppl.core.query import nested_call
 from rsa_ppl.core.statistics import expectation
 from rsa_ppl.core.tracing import Array, namespace
 from rsa_ppl.core.values import outcome_key
 from rsa_ppl.fitting.design import Design, positions_in
 from rsa_ppl.inference import marginalize
-from rsa_ppl.tables import log_probs, outcomes_of
+from rsa_ppl.tables import numbers, whole_table
 
 Levels = Mapping[Hashable, list[Any]]
 """The labels in each column that `per` names, over all tasks."""
@@ -45,16 +43,15 @@ class Predictor:
         self, values: Mapping[str, Any], options: Mapping[str, Sequence[Any]]
     ) -> tuple[list[Any], Array]:
         respond, rows = self.bind(values, options)
-        outcomes = []
-        with nested_call(respond, rows):
-            if self.rates_number:
-                numbers = [respond(row) for row in rows]
-                table = namespace(*numbers).asarray(numbers, dtype=float)
-            else:
-                respond = cache(respond)
-                found = [*outcomes_of(respond, rows), *self.design.task.outcomes]
-                outcomes = list({outcome_key(each): each for each in found}.values())
-                table = log_probs(respond, rows, outcomes=outcomes)
+        outcomes: list[Any] = []
+        if self.rates_number:
+            table = numbers(respond, rows)
+        else:
+            outcomes, table = whole_table(respond, rows, log=True)
+            listed = {outcome_key(each): each for each in (*outcomes, *self.design.task.outcomes)}
+            if extra := list(listed.values())[len(outcomes) :]:
+                never = np.full((len(rows), len(extra)), -np.inf)
+                outcomes, table = outcomes + extra, namespace(table).concatenate([table, never], 1)
         return outcomes, table.reshape(len(rows) // self.design.size, self.design.size, -1)
 
     def offered(self) -> np.ndarray:
