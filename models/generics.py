@@ -1,8 +1,8 @@
 """Generics: "mosquitoes carry malaria" is accepted though few do, and "birds are female" is not.
 
 After Tessler and Goodman (2019), "The language of generalization". A generic says that the
-prevalence, here a percentage, is above an unknown threshold. It is worth saying when the kind has
-the feature more than kinds usually do. The numbers are illustrative.
+prevalence, here a percentage from 0 to 95 in steps of 5, is above an unknown threshold. It is worth
+saying when the kind has the feature more than kinds usually do. The numbers are illustrative.
 """
 
 import math
@@ -23,6 +23,10 @@ FEATURES = {
 ALPHA = 2.0
 
 
+def meaning(utterance: str, prevalence: int, threshold: int) -> bool:
+    return {"generic": prevalence > threshold, "silence": True}[utterance]
+
+
 @cache
 def prevalence_if_present(a: float, b: float) -> Distribution:
     def model() -> int:
@@ -40,7 +44,7 @@ def literal_listener(utterance: str, feature: str, *, features: dict = FEATURES)
         present = flip(prior["present"])
         prevalence = sample(prevalence_if_present(prior["a"], prior["b"])) if present else 0
         threshold = uniform_draw(THRESHOLDS)
-        condition(utterance == "silence" or prevalence > threshold)
+        condition(meaning(utterance, prevalence, threshold))
         return prevalence
 
     return Infer(model)

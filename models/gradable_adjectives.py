@@ -18,6 +18,10 @@ ALPHA = 4.0
 COST = 1.0
 
 
+def meaning(utterance: str, height: int, threshold: int) -> bool:
+    return {"tall": height >= threshold, "silence": True}[utterance]
+
+
 @cache
 def height_prior(*, mean: float = MEAN, sd: float = SD) -> Distribution:
     def model() -> int:
@@ -34,7 +38,7 @@ def literal_listener(
 ) -> Distribution:
     def model() -> int:
         height = sample(height_prior(mean=mean, sd=sd))
-        condition(utterance == "silence" or height >= threshold)
+        condition(meaning(utterance, height, threshold))
         return height
 
     return Infer(model)

@@ -24,11 +24,11 @@ def boxes_prior() -> list[int]:
 
 
 def meaning(utterance: str, boxes: list[int], reading: str, thresholds: dict, noise: float) -> bool:
-    if utterance == "silence":
-        return True
-    if utterance == "each heavy" or (utterance == "heavy" and reading == "distributive"):
-        return min(boxes) >= thresholds["each"]
-    return flip(0.5 * math.erfc((thresholds["total"] - sum(boxes)) / (noise * math.sqrt(2))))
+    each = min(boxes) >= thresholds["each"]
+    together = flip(0.5 * math.erfc((thresholds["total"] - sum(boxes)) / (noise * math.sqrt(2))))
+    bare = {"distributive": each, "collective": together}[reading]
+    meanings = {"heavy": bare, "each heavy": each, "heavy together": together, "silence": True}
+    return meanings[utterance]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Questions and answers: asked "where is the dog?", one points out the dog without its own name.
+"""Questions and answers: one who asks for "the dog", and not "the dalmatian", wants the poodle.
 
 After Hawkins, Stuhlmüller, Degen and Goodman (2015), "Why do you ask? Good questions provoke
 informative answers". Animals are hidden behind gates. The questioner is after one of them and has

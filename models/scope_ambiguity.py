@@ -33,9 +33,8 @@ INVERSE_PRIOR = 0.5
 
 
 def meaning(utterance: str, jumped: int, scope: str) -> bool:
-    if utterance == "silence":
-        return True
-    return jumped == 0 if scope == "surface" else jumped < HORSES
+    readings = {"surface": jumped == 0, "inverse": jumped < HORSES}
+    return {"every-not": readings[scope], "silence": True}[utterance]
 
 
 def answer(qud: str, jumped: int) -> object:

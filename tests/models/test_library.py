@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from rsa_ppl import explain, models, probs
+from rsa_ppl import ModelError, explain, models, probs
 
 from .catalogue import ROWS
 
@@ -95,3 +95,17 @@ def test_gradient_agrees_with_finite_differences(row):
     with jax.enable_x64(True):
         gradient = np.asarray(jax.jit(jax.grad(traced))(point))
     assert_allclose(gradient, expected, rtol=1e-5, atol=1e-8, equal_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        ("generics", ["lay eggs"]),
+        ("gradable_adjectives", [176]),
+        ("plural_predication", ["collective", {"each": 2, "total": 7}]),
+        ("scope_ambiguity", ["surface", "all?"]),
+    ],
+)
+def test_an_unknown_utterance_is_not_taken_for_the_only_other_one(name, others):
+    with pytest.raises((KeyError, ModelError), match="short"):
+        import_module(f"rsa_ppl.models.{name}").literal_listener("short", *others)
