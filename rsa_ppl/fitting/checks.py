@@ -102,7 +102,7 @@ def sampling_doubts(
         if diverged:
             yield (
                 f"{diverged:,} of {total:,} draws ended in a divergence, so part of the posterior "
-                "may have been missed. Try target_accept=0.95, or priors that keep the parameters "
+                "may have been missed. Try target_accept=0.99, or priors that keep the parameters "
                 "to values that the agent accepts."
             )
         if (deep := (statistics["n_steps"] >= 2**max_tree_depth - 1).sum()) > total / 4:

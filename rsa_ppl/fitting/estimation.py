@@ -45,7 +45,7 @@ def fit(
     chains: int = 4,
     draws: int = 1000,
     warmup: int = 500,
-    target_accept: float = 0.8,
+    target_accept: float | None = None,
     max_tree_depth: int = 10,
     progress: bool = True,
     **options: Any,
@@ -57,15 +57,16 @@ def fit(
     of counts. These and the other options (`field`, `lapse`, `outcomes`, `noise`, `probability_of`
     and `slider`) are those of `Task`. To fit several data sets at once, pass a dict of tasks.
 
-    Each of the `chains` of NUTS makes `warmup` transitions and then `draws`.
+    Each of the `chains` of NUTS makes `warmup` transitions and then `draws`. Unless `target_accept`
+    is given it is 0.8, and after a divergence the draws begin again with 0.95.
     """
-    if not 0 < finite_number("target_accept", target_accept) < 1:
+    if target_accept is not None and not 0 < finite_number("target_accept", target_accept) < 1:
         raise ModelError(f"target_accept must lie between 0 and 1, not {show(target_accept)}.")
     settings = Settings(
         whole_number("chains", chains, least=1),
         whole_number("draws", draws, least=1),
         whole_number("warmup", warmup, least=1),
-        float(target_accept),
+        target_accept and float(target_accept),
         min(whole_number("max_tree_depth", max_tree_depth, least=1), _MOST_TREE_DEPTH),
     )
     generator = _generator(seed)
