@@ -32,7 +32,7 @@ def cache(function: Callable[P, T]) -> Callable[P, T]:
     def cached(*args: Any, **kwargs: Any) -> Any:
         return _call(memo, args, kwargs)
 
-    own_rules[cached] = functools.partial(call_cached, memo)
+    own_rules[cached] = lambda run, args, kwargs: call_cached(memo, run, args, kwargs)
     return cached
 
 
@@ -53,7 +53,7 @@ def _call(memo: Memo, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
 
 def _compute(query: Query, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if query.trace is not None and not query.sequential:
+    if query.trace is not None:
         with contextlib.suppress(GaveUp):
             return call_traced(query, function, args, kwargs)
     return function(*args, **kwargs)

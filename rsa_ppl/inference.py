@@ -7,12 +7,13 @@ from typing import Any
 
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.draws import sample
-from rsa_ppl.core.errors import ModelError, show, unknown
+from rsa_ppl.core.errors import ModelError, TracedValueError, show, unknown
 from rsa_ppl.core.evidence import factor
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.query import nested_call
 from rsa_ppl.enumeration.parallel.inference import (
     GaveUp,
+    as_one_world,
     best_of,
     enumerate_in_parallel,
     infer_within,
@@ -66,7 +67,12 @@ def Infer(model: Callable[[], Any], method: str | None = None, **options: Any) -
                     reason = str(gave_up)
             if report is not None:
                 report.reason = reason
-            return enumerate_sequentially(model, query, continuous, **search)
+            try:
+                return enumerate_sequentially(model, query, continuous, **search)
+            except TracedValueError:
+                if not query.sequential or continuous:
+                    raise
+            return enumerate_sequentially(as_one_world(model, query), query, **search)
         finally:
             query.sequential, query.continuous = was_sequential, continuous
 
@@ -117,6 +123,8 @@ def maximize(model: Callable[[], Any]) -> Finite:
 def _infer_in_parallel(run: Run, model: Any, method: Any = None, **options: Any) -> Any:
     is_plain = not any_lifted([method, *options.values()]) and method in (None, "enumerate")
     if not isinstance(model, Lifted) or not is_plain or any(_exact_options(options)):
+        return DECLINED
+    if run.query.sequential:
         return DECLINED
     try:
         return infer_within(run, model)

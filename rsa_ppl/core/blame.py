@@ -1,13 +1,15 @@
 """Adds to an error the user's line, the world and the agent in which it arose."""
 
+import difflib
 import traceback
 from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
 from rsa_ppl.core.errors import (
+    ImpossibleError,
     LimitError,
-    ModelError,
+    TracedValueError,
     add_context,
     context_of,
     name_of,
@@ -17,6 +19,7 @@ from rsa_ppl.core.errors import (
 )
 from rsa_ppl.core.provenance import is_user_frame, user_frame
 from rsa_ppl.core.tracing import TRACER_ERRORS
+from rsa_ppl.core.values import union_of
 
 _SHOWN_DRAWS = 12
 
@@ -36,7 +39,7 @@ def in_model_terms(error: Exception) -> Exception:
     elif isinstance(error, TRACER_ERRORS) or (
         "unhashable type" in (text := str(error)) and ("Tracer" in text)
     ):
-        error = ModelError(
+        error = TracedValueError(
             "This line needs the value of a number that JAX is tracing (under jit, grad, vmap "
             "or fit). Such a number can be used in arithmetic, comparisons and weights, but not "
             "as a key, a length or a loop bound. In a function that runs as ordinary Python "
@@ -46,6 +49,21 @@ def in_model_terms(error: Exception) -> Exception:
         frame, line = places[-1]
         add_context(error, lambda: f"at {show_line(frame.f_code.co_filename, line)}")
     return error
+
+
+def no_possible_world(model: Any, missed: dict[str, list[Any]]) -> ImpossibleError:
+    hint = "Is the utterance true of some state, and every state described by some utterance?"
+    if len(missed) == 1:
+        [(word, dists)] = missed.items()
+        others = union_of(dist.options() for dist in dists if hasattr(dist, "options"))
+        others = [other for other in others if not isinstance(other, str) or other != word]
+        close = difflib.get_close_matches(word, [v for v in others if type(v) is str], n=1)
+        hint = f"The observed value {word!r} is impossible, unlike {show(others)}."
+        hint += f" Did you mean {close[0]!r}?" if close else ""
+    return ImpossibleError(
+        f"No world is possible in {name_of(model)}: each one fails a condition or has a factor "
+        f"of -inf. {hint}"
+    )
 
 
 def add_world(error: Exception, model: Any, drawn: Sequence[Any] | None) -> None:

@@ -42,6 +42,10 @@ class NotEnumerableError(ModelError):
     """A continuous or unbounded distribution where its values would have to be listed."""
 
 
+class TracedValueError(ModelError):
+    """Ordinary Python needed the value of a number that JAX is tracing."""
+
+
 def context_of(error: BaseException) -> list[str]:
     """The lines that follow an error's message. Python's own errors keep them as notes."""
     if isinstance(error, ModelError):

@@ -71,5 +71,8 @@ def holds(ok: Any) -> bool:
 
 def observe(dist: Any, value: Any) -> Any:
     """Weighs this world by the probability that `dist` gives `value`, and returns `value`."""
-    factor(as_distribution(dist).score(value))
+    score = as_distribution(dist).score(value)
+    if type(score) is float and score == -math.inf and running.world is not None:
+        running.world.note_impossible(value, dist)
+    factor(score)
     return value

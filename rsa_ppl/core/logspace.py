@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from rsa_ppl.core.tracing import Array, is_traced
+from rsa_ppl.core.tracing import Array, is_traced, namespace
 
 # Below this size one call of `logaddexp.reduce` beats the five of shifting by the maximum.
 _SMALL = 200
@@ -47,15 +47,21 @@ def group_sum(weights: Array, groups: np.ndarray, count: int) -> Array:
     return np.bincount(groups, weights, count)
 
 
+def group_peak(scores: Array, groups: np.ndarray, count: int) -> Array:
+    """`peak` over the entries of a vector that share a group number."""
+    if is_traced(scores):
+        highest = jax.ops.segment_max(jax.lax.stop_gradient(scores), groups, count)
+        return jnp.maximum(highest, jnp.finfo(highest.dtype).min)
+    highest = np.full(count, np.finfo(float).min)
+    np.maximum.at(highest, groups, scores)
+    return highest
+
+
 def group_log_sum(scores: Array, groups: np.ndarray, count: int) -> Array:
     """`log_sum` over the entries of a vector that share a group number."""
-    if is_traced(scores):
-        shift = jax.ops.segment_max(jax.lax.stop_gradient(scores), groups, count)
-        shift = jnp.maximum(shift, jnp.finfo(shift.dtype).min)
-        return log(group_sum(jnp.exp(scores - shift[groups]), groups, count)) + shift
-    shift = np.full(count, np.finfo(float).min)
-    np.maximum.at(shift, groups, scores)
-    return log(group_sum(np.exp(scores - shift[groups]), groups, count)) + shift
+    shift = group_peak(scores, groups, count)
+    weights = namespace(scores).exp(scores - shift[groups])
+    return log(group_sum(weights, groups, count)) + shift
 
 
 def normalize(scores: Array) -> tuple[Array, Array]:

@@ -10,6 +10,8 @@ from rsa_ppl.core.query import running
 if TYPE_CHECKING:
     from rsa_ppl.core.distribution import Distribution
 
+_REMEMBERED_MISSES = 1000
+
 
 class Impossible(BaseException):
     """Leaves a world that was ruled out. A bare `except:` catches it, so worlds keep a flag too."""
@@ -21,7 +23,15 @@ class World(Messenger):
     def __init__(self) -> None:
         self.fn = None
         self.outer = running.world
+        self._interrupted: list[World | None] = []
         self.own_memory: dict[Any, Any] | None = None
+        self.missed: dict[str, list[Any]] = {}
+        """Observed words that were impossible, with some of the distributions that ruled so."""
+
+    def note_impossible(self, value: Any, dist: Any) -> None:
+        """Remembers an observation that failed, in case every world fails."""
+        dists = self.missed.setdefault(value, []) if type(value) is str else []
+        dists += [dist][: _REMEMBERED_MISSES - len(dists)]
 
     def draw(self, dist: "Distribution") -> Any:
         raise NotImplementedError
@@ -56,11 +66,12 @@ class World(Messenger):
 
     def __enter__(self) -> Self:
         super().__enter__()
+        self._interrupted.append(running.world)
         running.world = self
         return self
 
     def __exit__(self, *error: Any) -> None:
-        running.world = self.outer
+        running.world = self._interrupted.pop()
         super().__exit__(*error)
 
 

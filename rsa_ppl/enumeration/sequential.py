@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rsa_ppl.core import logspace
-from rsa_ppl.core.blame import add_world, in_model_terms
+from rsa_ppl.core.blame import add_world, in_model_terms, no_possible_world
 from rsa_ppl.core.distribution import Marginal, Outcomes
-from rsa_ppl.core.errors import ImpossibleError, name_of
+from rsa_ppl.core.errors import ImpossibleError
 from rsa_ppl.core.query import Query, SharedData
 from rsa_ppl.core.tracing import namespace
 from rsa_ppl.core.values import copy_value, outcome_key
@@ -31,7 +31,7 @@ def enumerate_sequentially(
         else:
             values = first_worlds(model, world, max_executions, strategy)
             worlds = _in_draw_order(_possible(values, world, SharedData(query, model)), world)
-        return _marginal(worlds, model)
+        return _marginal(worlds, model, world)
     except Exception as error:
         reported = in_model_terms(error)
         is_own = isinstance(error, ImpossibleError) and not error.context
@@ -56,7 +56,9 @@ def _in_draw_order(worlds: Iterator[tuple[Any, Any]], world: Replay) -> Iterator
     return (result for _, result in sorted(paths, key=lambda pair: pair[0]))
 
 
-def _marginal(worlds: Iterator[tuple[Any, Any]], model: Callable[[], Any]) -> Marginal:
+def _marginal(
+    worlds: Iterator[tuple[Any, Any]], model: Callable[[], Any], world: Replay
+) -> Marginal:
     values: list[Any] = []
     positions: dict[Any, int] = {}
     groups, scores = [], []
@@ -67,11 +69,7 @@ def _marginal(worlds: Iterator[tuple[Any, Any]], model: Callable[[], Any]) -> Ma
         groups.append(group)
         scores.append(score)
     if not values:
-        raise ImpossibleError(
-            f"No world is possible in {name_of(model)}: each one fails a condition or has a "
-            "factor of -inf. Is the utterance true of some state, and every state describable "
-            "by some utterance?"
-        )
+        raise no_possible_world(model, world.missed)
     weights = namespace(*scores).asarray(scores, dtype=float)
     if len(values) < len(groups):
         weights = logspace.group_log_sum(weights, np.array(groups), len(values))

@@ -1,5 +1,6 @@
 """Cuts the worlds of an `Infer` that is too large for memory into chunks, by its first draws."""
 
+import gc
 import math
 from collections.abc import Callable
 
@@ -51,6 +52,8 @@ def in_chunks(
                 raise Abandon("is too large for arrays, and cannot be cut into chunks")
             parts.append(_settled(batch.flat()))
             bar.update()
+            del batch
+            gc.collect(1)  # A model's scope and its closures refer to one another.
             if not _advance(cuts):
                 return _joined(parts)
 
@@ -68,7 +71,7 @@ def _count(cuts: dict[int, _Cut]) -> int:
 
 
 def _cut_further(cuts: dict[int, _Cut], run: Run, signal: TooLarge) -> None:
-    draws = [(n, site) for n, site in enumerate(run.sites()) if type(site) is DrawSite]
+    draws = [(n, site) for n, site in enumerate(run.sites) if type(site) is DrawSite]
     excess = signal.cells / limits.max_cells
     open_draws = [(number, site) for number, site in draws if site.size > 1]
     if not open_draws:

@@ -30,13 +30,14 @@ def conclude(sites: list[Any], value: Any) -> Batch:
         if draw.scores is None:  # A uniform draw is a constant, less what summing it gives back.
             unused = draw.dim in summed and draw.dim not in mentioned
             constant += math.log((draw.size if unused else 1) / draw.full_size)
+    rank = _ranking(sites, draws, over)  # Before the sums below overwrite any spare array.
     left = eliminate(factors, mentioned - summed, sum_product)
     apart = [factor for factor in left if needed.isdisjoint(factor.dims)]
     return from_weights(
         product(factor for factor in left if factor not in apart),
         over,
         copied(value),
-        _ranking(sites, draws, over),
+        rank,
         product([Scores((), np.float64(constant)), *apart]),
     )
 
@@ -57,14 +58,15 @@ def _ranking(sites: list[Any], draws: list[DrawSite], over: Dims) -> Callable[[]
     if all(draw.dim is dim and draw.rank is None for draw, dim in zip(leading, over)):
         return None
 
+    masks = [mask for site in sites if (mask := site.possible()) and mask.dims]
+    if not masks and all(draw.rank is None for draw in draws):
+        return None
+
     def rank() -> Grid:
         # Each draw is a digit of a world's number, and the least possible number wins.
-        masks = [mask for site in sites if (mask := site.possible())]
         beyond = math.prod(draw.size for draw in draws)
         dtype = np.int64 if beyond * (len(masks) + 2) < 2**62 else object
-        costs = [
-            Grid(m.dims, np.asarray(~m.data).astype(int).astype(dtype) * beyond) for m in masks
-        ]
+        costs = [Grid(m.dims, (~m.data).astype(int).astype(dtype) * beyond) for m in masks]
         place = beyond
         for draw in draws:
             place //= draw.size
@@ -72,10 +74,9 @@ def _ranking(sites: list[Any], draws: list[DrawSite], over: Dims) -> Callable[[]
             costs.append(Grid(digits.dims, digits.data.astype(dtype) * place))
         summed = {draw.dim for draw in draws}.difference(over)
         kept = {dim for cost in costs for dim in cost.dims} - summed
-        return min_sum(eliminate(costs, kept, min_sum), set())
+        first = min_sum([cost for cost in eliminate(costs, kept, min_sum) if cost.dims], set())
+        return Grid(first.dims, np.unique(first.data, return_inverse=True)[1])
 
-    if all(draw.rank is None for draw in draws) and not any(site.possible() for site in sites):
-        return None
     return rank
 
 

@@ -1,32 +1,62 @@
 """The parallel `Infer`: by itself, or inside another run with whose draws it shares axes."""
 
-from collections.abc import Callable
+import functools
+import gc
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 
+from rsa_ppl.core.blame import add_world, no_possible_world
+from rsa_ppl.core.discrete import RandomInteger
 from rsa_ppl.core.distribution import TIE, Finite
 from rsa_ppl.core.errors import name_of
-from rsa_ppl.core.query import Query, SharedData
+from rsa_ppl.core.evidence import factor
+from rsa_ppl.core.query import Query, SharedData, running
 from rsa_ppl.core.tracing import namespace
 from rsa_ppl.enumeration.parallel.arrays.grid import Counting
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores
 from rsa_ppl.enumeration.parallel.chunks import in_chunks
 from rsa_ppl.enumeration.parallel.conclusion import conclude
 from rsa_ppl.enumeration.parallel.language.calls import explanation, interpret
-from rsa_ppl.enumeration.parallel.run import FINAL_ERRORS, Run
+from rsa_ppl.enumeration.parallel.run import FINAL_ERRORS, UNREACHED, Run
 from rsa_ppl.enumeration.parallel.signals import Abandon, GiveUp, NoWorldHere, TooLarge
 from rsa_ppl.enumeration.parallel.sites import DrawSite, annotated
 from rsa_ppl.enumeration.parallel.values.batch import Batch, from_weights
+from rsa_ppl.enumeration.parallel.values.conversion import as_table
 from rsa_ppl.enumeration.parallel.values.distributions import Dists, dists
 from rsa_ppl.enumeration.parallel.values.lifted import Table
 from rsa_ppl.enumeration.report import Report, open_report
 
 T = TypeVar("T")
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+class NoPossibleWorld(Exception):
+    """A sequential run would take far longer to find the same."""
+
 
 class GaveUp(Exception):
     """The work must be done sequentially, for the reason in the message."""
+
+
+@contextmanager
+def _array_work() -> Iterator[None]:
+    """Silences NumPy, whose errors we check ourselves, and makes garbage collection rarer.
+
+    With JAX imported, one full collection takes ten times as long as a small query.
+    """
+    thresholds = gc.get_threshold()
+    if 0 < thresholds[0] < _OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def or_give_up(query: Query, function: Any, compute: Callable[[], T], *inputs: Any) -> T:
@@ -36,9 +66,10 @@ def or_give_up(query: Query, function: Any, compute: Callable[[], T], *inputs: A
         raise GaveUp(query.notes[key][0])
     shared = SharedData(query, function, *inputs)
     try:
-        with np.errstate(all="ignore"):
+        with _array_work():
             result = compute()
-    except FINAL_ERRORS:
+    except (*FINAL_ERRORS, NoPossibleWorld):
+        shared.check()
         raise
     except GiveUp as signal:
         reason = explanation(signal)
@@ -70,7 +101,39 @@ def enumerate_in_parallel(
             raise NoWorldHere
         return dists(batch)
 
-    return or_give_up(query, model, compute)
+    try:
+        return or_give_up(query, model, compute)
+    except NoPossibleWorld as impossible:
+        error = no_possible_world(model, impossible.args[0])
+    add_world(error, model, None)
+    raise error
+
+
+def as_one_world(model: Callable[[], Any], query: Query) -> Callable[[], Any]:
+    """`model` for a sequential run under JAX, where only we can give `math.exp` a tracer."""
+
+    def in_one_world() -> Any:
+        world, spread = running.world, 0.0
+        assert world is not None
+
+        def one_option(_: int, size: int) -> range:
+            nonlocal spread
+            with world:
+                position = world.draw(RandomInteger(size))
+            spread += math.log(size)  # The site keeps the option's own weight.
+            return range(position, position + 1)
+
+        try:
+            with Run(query, None) as run, np.errstate(all="ignore"):
+                run.chunk = one_option
+                value = run.if_reached(lambda: interpret(run, model, (), {}))
+        except GiveUp:
+            return model()
+        evidence = conclude(run.sites, None).log_evidence
+        factor(-math.inf if evidence.impossible() or value is UNREACHED else evidence.data + spread)
+        return as_table(value).values[0]
+
+    return functools.wraps(model)(in_one_world)
 
 
 def infer_within(parent: Run, model: Any, body: Callable[[Run], Any] | None = None) -> Any:
@@ -97,8 +160,10 @@ def _batch(
             value = body(run)
         if run.interrupted:
             raise Abandon("draws inside a property or an operator")
-        sites = run.sites()
+        sites = [message["fn"] for message in run.trace.values()]
         batch = conclude(sites, value)
+        if parent is None and not run.chunk and batch.log_evidence.impossible():
+            raise NoPossibleWorld(run.missed)
         if report is not None:
             report.trace = annotated(run.trace)
             report.draws = [site.size for site in sites if type(site) is DrawSite]

@@ -16,6 +16,7 @@ from rsa_ppl.core.world import World
 from rsa_ppl.enumeration.parallel.arrays.elimination import satisfiable
 from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, combine, gather
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores, masked
+from rsa_ppl.enumeration.parallel.liveness import Liveness
 from rsa_ppl.enumeration.parallel.signals import Abandon, NoWorldHere, StepAside
 from rsa_ppl.enumeration.parallel.sites import DrawSite, FactorSite
 from rsa_ppl.enumeration.report import Report
@@ -75,6 +76,9 @@ class Run(World, enum):
         """False for the body of an agent, which only computes."""
         self.in_infer = infers or (isinstance(self.outer, Run) and self.outer.in_infer)
         self.trace: OrderedDict[str, dict[str, Any]] = OrderedDict()
+        self.sites: list[Any] = []
+        """The distribution of each site in the trace."""
+        self._liveness: Liveness | None = None
         self.guard = Guard()
         self.calls: list[tuple[Any, Guard]] = []
         self.place: tuple[str, int] = ("", 0)
@@ -103,13 +107,13 @@ class Run(World, enum):
         elif type(site) is not FactorSite:
             self.draw(site)
         self.trace[message["name"]] = message
-
-    def sites(self) -> list[Any]:
-        return [message["fn"] for message in self.trace.values()]
+        self.sites.append(site)
 
     def forget_sites_after(self, count: int) -> None:
         while len(self.trace) > count:
             self.trace.popitem()
+            self.sites.pop()
+            self._liveness = None
 
     def choose(
         self, dim: Dim, scores: Scores | None, rank: Callable[[], Grid] | None = None
@@ -136,13 +140,20 @@ class Run(World, enum):
                 scores = masked(scores, negated(mask), 0.0)
         numpyro.sample(f"factor_{len(self.trace)}", FactorSite(scores), obs=NO_VALUE)
 
+    def _caught_up(self) -> Liveness:
+        if self._liveness is None:
+            parent, inherited = self.parent, []
+            if parent is not None:
+                inherited = [*parent._caught_up().masks, *filter(None, [parent.guard.known])]
+            self._liveness = Liveness(inherited)
+        self._liveness.catch_up(self.sites)
+        return self._liveness
+
     def live(self, dims: Collection[Dim], also: Grid | None = None) -> Grid | None:
         """Which positions on `dims` some possible world has here; None if all of them."""
-        masks = [] if also is None else [also]
-        run: Run | None = self
-        while run is not None:
-            masks += filter(None, [run.guard.known, *[site.possible() for site in run.sites()]])
-            run = run.parent
+        masks, liveness = [mask for mask in (also, self.guard.known) if mask], self._caught_up()
+        if liveness.masks:
+            masks.append(liveness.on({*dims, *(dim for mask in masks for dim in mask.dims)}))
         if not masks:
             return None
         live = satisfiable(masks, dims)

@@ -36,8 +36,15 @@ class FactorSite(_Site, Weight):
     scores: Scores
 
     def __init__(self, scores: Scores) -> None:
-        super().__init__(scores.data)
         self.scores, self.dims = scores, scores.dims
+
+    @property
+    def log_factor(self) -> Array:  # type: ignore[override]
+        return self.scores.data
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        return shape_of(self.dims)
 
 
 class DrawSite(_Site, Choice):

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rsa_ppl.core import logspace
-from rsa_ppl.core.tracing import is_traced
 from rsa_ppl.enumeration.parallel.arrays import scores
+from rsa_ppl.enumeration.parallel.arrays.forms import LOG_SMALLEST
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Dim,
     Grid,
@@ -31,7 +31,6 @@ Contract = Callable[[list[G], set[Dim]], G]
 
 _ALL_AT_ONCE = 512
 _WORTH_A_MATRIX_PRODUCT = 50_000
-_LOG_SMALLEST_NORMAL = -700.0
 
 
 def eliminate(factors: Sequence[G], keep: Collection[Dim], contract: Contract[G]) -> list[G]:
@@ -78,7 +77,9 @@ def _within(dim: Dim, spanned: set[Dim], holders: dict[Dim, set[int]], left: dic
 
 def _smallest_first(factors: Iterable[G]) -> list[G]:
     # Known numbers before traced ones, so that JAX sees them as a single constant.
-    return sorted(factors, key=lambda factor: (is_traced(factor.data), cells(factor.dims)))
+    return sorted(
+        factors, key=lambda factor: (getattr(factor, "traced", False), cells(factor.dims))
+    )
 
 
 def product(factors: Iterable[Scores]) -> Scores:
@@ -99,9 +100,11 @@ def sum_product(factors: list[Scores], dropped: set[Dim]) -> Scores:
 
 def _matrix_product(others: list[Scores], largest: Scores, dropped: set[Dim]) -> Scores | None:
     """The same sum in linear space, by BLAS, if no term can underflow there."""
-    if any(is_traced(factor.data) for factor in (*others, largest)):
+    if any(factor.traced for factor in (*others, largest)):
         return None
     inside = [factor for factor in others if set(factor.dims) <= set(largest.dims)]
+    for factor in (*others, largest):
+        factor.spare = False  # The caller needs them again if a term underflows.
     pair = product([largest, *inside]), product(f for f in others if f not in inside)
     labels = {dim: label for label, dim in enumerate({*pair[0].dims, *pair[1].dims})}
     kept = union(*[without(side.dims, dropped) for side in pair])
@@ -114,7 +117,7 @@ def _matrix_product(others: list[Scores], largest: Scores, dropped: set[Dim]) ->
         lowest += shifted.min(initial=0.0, where=shifted > -np.inf)
         operands += np.exp(shifted), [labels[dim] for dim in side.dims]
         shifts.append(Scores(without(side.dims, dropped), shift.squeeze(axes)))
-    if lowest < _LOG_SMALLEST_NORMAL:
+    if lowest < LOG_SMALLEST:
         return None
     total = np.einsum(*operands, [labels[dim] for dim in kept], optimize=True)
     return product([Scores(kept, arranged(logspace.log(total), kept).data), *shifts])

@@ -122,7 +122,7 @@ def laid_out(grid: Grid, dims: Iterable[Dim]) -> Array:
     return data if ordered == wanted else data.transpose(*map(ordered.index, wanted))
 
 
-def _counts(positions: Grid, dim: Dim) -> bool:
+def counts(positions: Grid, dim: Dim) -> bool:
     """Whether `positions` lists every position on `dim` once, in order."""
     if cells(positions.dims) != dim.size:
         return False
@@ -153,7 +153,7 @@ def gather(grid: Grid, index: Mapping[Dim, Grid]) -> Grid:
     picked = {
         axis: positions or Counting(dim)
         for axis, (dim, positions) in enumerate(axes)
-        if not shared.isdisjoint(targets[axis]) or (positions and not _counts(positions, dim))
+        if not shared.isdisjoint(targets[axis]) or (positions and not counts(positions, dim))
     }
     if len(picked) == 1:
         [(axis, positions)] = picked.items()

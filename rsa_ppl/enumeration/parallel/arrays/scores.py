@@ -1,37 +1,73 @@
 """Arrays of log weights. A traced one remembers which of its entries are certainly impossible."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
-import jax.numpy as jnp
 import numpy as np
 
 from rsa_ppl.core import logspace
 from rsa_ppl.core.tracing import Array, is_traced, namespace
+from rsa_ppl.enumeration.parallel.arrays.forms import LOG_SMALLEST, Linear, Sparse
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Dim,
     Dims,
     Grid,
     axes_of,
+    cells,
     combine,
     gather,
-    shape_of,
+    in_order,
     stretch,
     union,
     without,
 )
 
+LARGE = 20_000
+"""From this many entries, saving a pass over an array is worth a little bookkeeping."""
+
 
 class Scores(Grid):
-    __slots__ = ("void",)
+    __slots__ = ("form", "spare", "void")
 
     def __init__(self, dims: Dims, data: Array, void: Grid | None = None) -> None:
         self.dims, self.data = dims, data
         self.void = void
         """For traced data, where it is known to be infinite."""
+        self.form: Linear | Sparse | None = None
+        """If set, `data` is written out only when it is first read."""
+        self.spare = False
+        """Whether nothing else refers to `data`, so that it may be overwritten."""
+
+    @classmethod
+    def of(cls, dims: Dims, form: Linear | Sparse) -> Self:
+        scores = cls(dims, None)
+        del scores.data
+        scores.form = form
+        scores.void = form.absent() if type(form) is Sparse and scores.traced else None
+        return scores
+
+    def __getattr__(self, name: str) -> Array:
+        if name != "data" or self.form is None:
+            raise AttributeError(name)
+        self.data = self.form.dense()
+        return self.data
+
+    @property
+    def traced(self) -> bool:
+        form = self.form
+        return (
+            is_traced(self.data)
+            if form is None
+            else type(form) is Sparse and is_traced(form.values)
+        )
 
     def impossible(self) -> Grid | None:
         """Where the weight is known to be zero, or None for nowhere."""
+        form = self.form
+        if type(form) is Linear:
+            return None if form.weights.data.min() > 0 else Grid(self.dims, form.weights.data == 0)
+        if type(form) is Sparse:
+            return form.absent()
         if is_traced(self.data):
             return self.void
         if self.data.min() > -np.inf if self.dims else self.data > -np.inf:
@@ -39,6 +75,12 @@ class Scores(Grid):
         return Grid(self.dims, np.equal(self.data, -np.inf))
 
     def at(self, index: Mapping[Dim, Grid]) -> "Scores":
+        form = self.form
+        if type(form) is Linear:
+            weights = gather(form.weights, index)
+            return Scores.of(weights.dims, Linear(weights, form.floor))
+        if type(form) is Sparse and (renamed := form.renamed(index)):
+            return Scores.of(in_order(renamed.axes), renamed)
         moved = gather(self, index)
         return Scores(moved.dims, moved.data, self.void and gather(self.void, index))
 
@@ -49,10 +91,29 @@ def either(first: Grid | None, second: Grid | None) -> Grid | None:
 
 def add(first: Scores, second: Scores) -> Scores:
     dims = union(first.dims, second.dims)
-    data = first.on(dims) + second.on(dims)
-    if not is_traced(data):
-        return Scores(dims, data)
-    return Scores(dims, data, either(first.impossible(), second.impossible()))
+    for one, other in ((second, first), (first, second)):
+        if one.form is not None and (form := _add_to_form(one.form, other, dims)):
+            return Scores.of(dims, form)
+    if first.traced or second.traced:
+        data = first.on(dims) + second.on(dims)
+        return Scores(dims, data, either(first.impossible(), second.impossible()))
+    out = second.data if second.spare and second.dims == dims else None
+    total = Scores(dims, np.add(first.on(dims), second.on(dims), out=out))
+    total.spare = len(dims) > 0
+    return total
+
+
+def _add_to_form(form: Linear | Sparse, other: Scores, dims: Dims) -> Linear | Sparse | None:
+    if isinstance(form, Sparse):
+        if len(dims) > len(form.axes) or other.form is not None or other.impossible():
+            return None
+        return form._replace(values=form.values + form.entries_of(other))
+    if other.form is not None or other.traced or 8 * cells(other.dims) > cells(dims):
+        return None
+    floor = form.floor + other.data.min(where=other.data > -np.inf, initial=0.0)
+    if floor < LOG_SMALLEST or other.data.max() > 0:
+        return None
+    return Linear(combine(lambda w, s: w * np.exp(s), form.weights, other), floor)
 
 
 def everywhere(mask: Grid | None, dropped: Any) -> Grid | None:
@@ -64,6 +125,9 @@ def everywhere(mask: Grid | None, dropped: Any) -> Grid | None:
 
 
 def sum_out(scores: Scores, dropped: Any) -> Scores:
+    if type(scores.form) is Linear:
+        total = scores.form.weights.data.sum(axes_of(scores.dims, dropped))
+        return Scores(without(scores.dims, dropped), np.log(total))
     data = logspace.log_sum(scores.data, axes_of(scores.dims, dropped))
     return Scores(without(scores.dims, dropped), data, everywhere(scores.void, dropped))
 
@@ -80,39 +144,9 @@ def masked(scores: Scores, mask: Grid, value: float) -> Scores:
     return Scores(dims, data, void and combine(lambda v, m: v & ~m, void, mask))
 
 
-class Normalised:
-    """Weights divided by their sum over some axes, as logarithms or not, whichever is asked for."""
-
-    def __init__(self, scores: Scores, over: Any) -> None:
-        self._scores, self._axes = scores, axes_of(scores.dims, over)
-        data, rows = scores.data, without(scores.dims, over)
-        self._shift = logspace.peak(data, self._axes)
-        if is_traced(data):
-            total = jnp.exp(data - self._shift).sum(self._axes, keepdims=True)
-            self._total = jnp.where(total > 0, total, 1.0)
-            log_total = logspace.log(total) + self._shift
-        else:
-            self._weights = np.asarray(data - self._shift)
-            total = np.exp(self._weights, out=self._weights).sum(self._axes, keepdims=True)
-            self._total = np.maximum(total, 1.0)  # Only a row without weight sums to less.
-            log_total = np.log(total) + self._shift
-        void = everywhere(scores.void, over)
-        self.log_total = Scores(rows, log_total.reshape(shape_of(rows)), void)
-
-    def log_probs(self) -> Scores:
-        scores = self._scores
-        data = scores.data - self._shift
-        data -= namespace(data).log(self._total)
-        return Scores(scores.dims, data, scores.void)
-
-    def probs(self) -> Grid:
-        scores = self._scores
-        if is_traced(scores.data):
-            return Grid(scores.dims, jnp.exp(scores.data - self._shift) / self._total)
-        return Grid(scores.dims, self._weights / self._total)
-
-
 def filled(scores: Scores, dims: Dims) -> Scores:
     """`scores` on all of `dims` too."""
     every = union(scores.dims, dims)
+    if every == scores.dims:
+        return scores
     return Scores(every, stretch(scores.on(every), every), scores.void)

@@ -6,8 +6,10 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
+from rsa_ppl.core.limits import limits
 from rsa_ppl.core.tracing import is_traced
-from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, combine
+from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, cells, combine
+from rsa_ppl.enumeration.parallel.arrays.grouping import distinct_rows
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores
 from rsa_ppl.enumeration.parallel.language.scopes import Closure
 from rsa_ppl.enumeration.parallel.language.tabulation import apply
@@ -15,9 +17,12 @@ from rsa_ppl.enumeration.parallel.run import UNREACHED, Run, negated
 from rsa_ppl.enumeration.parallel.signals import NoWorldHere
 from rsa_ppl.enumeration.parallel.values.conversion import as_numbers, merge, merge_numbers
 from rsa_ppl.enumeration.parallel.values.distributions import Dists
-from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Numbers, Struct, Table
+from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Numbers, Struct, Table, moved
 
 ALWAYS_TRUE = (Struct, Closure, Dists)
+
+_TOO_MANY_AXES = 4
+_WORTH_COMPACTING = 256
 
 
 def truth(run: Run, value: Any) -> bool | Grid:
@@ -69,6 +74,28 @@ def _as_draw(run: Run, mask: Grid) -> Grid:
     scores = combine(lambda m, side: jnp.where(m == (side == 0), 0.0, -np.inf), mask, Counting(dim))
     positions = run.choose(dim, Scores(scores.dims, scores.data))
     return Grid(positions.dims, positions.data == 0)
+
+
+def compacted(run: Run, value: Any) -> Any:
+    """A running total or state as one draw that is certain to equal it.
+
+    A count of 200 flips then has one axis of 201 values, and the flips are summed out in turn.
+    """
+    grid = value.index if type(value) is Table else value
+    if type(value) not in (Numbers, Table) or len(grid.dims) < _TOO_MANY_AXES:
+        return value
+    if not run.infers or is_traced(grid.data):
+        return value
+    rows = distinct_rows(value.codes(by_content=False))
+    size = cells(grid.dims)
+    if (
+        2 * rows.dim.size > size
+        or not _WORTH_COMPACTING <= size * rows.dim.size <= limits.max_cells / 4
+    ):
+        return value
+    scores = combine(lambda a, b: np.where(a == b, 0.0, -np.inf), rows.index, Counting(rows.dim))
+    positions = run.choose(rows.dim, Scores(scores.dims, scores.data))
+    return moved(value.moved(rows.examples), {rows.dim: positions})
 
 
 def branch(

@@ -17,7 +17,7 @@ from rsa_ppl.core.errors import name_of, show_line
 from rsa_ppl.core.provenance import is_model_code
 from rsa_ppl.enumeration.parallel.arrays.grid import Grid
 from rsa_ppl.enumeration.parallel.language import containers
-from rsa_ppl.enumeration.parallel.language.branching import by_cases
+from rsa_ppl.enumeration.parallel.language.branching import by_cases, compacted
 from rsa_ppl.enumeration.parallel.language.operators import needs_lifting
 from rsa_ppl.enumeration.parallel.language.scopes import Closure
 from rsa_ppl.enumeration.parallel.language.source import definition_of
@@ -265,9 +265,12 @@ def interpret(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, An
     code = function.code
     if code.co_flags & _IS_COROUTINE:
         raise StepAside("is a generator")
+    recurses = False
     for depth, (earlier, guard) in enumerate(run.calls):
+        recurses = recurses or earlier is code
         if earlier is code and (guard is not run.guard or len(run.calls) > _DEEPEST):
             raise StepAside("recurses deeply, or to a depth that differs between worlds", depth)
+    args = [compacted(run, arg) for arg in args] if recurses else args
     frame = Frame(run, code, function.bind(args, kwargs), call)
     run.calls.append((code, run.guard))
     try:
@@ -276,4 +279,4 @@ def interpret(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, An
         run.calls.pop()
     if run.interrupted:
         raise Abandon("draws inside a property or an operator")
-    return value
+    return compacted(run, value) if recurses else value

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any
 
+from rsa_ppl.core.evidence import factor
 from rsa_ppl.enumeration.parallel.arrays.grid import Grid
 from rsa_ppl.enumeration.parallel.language import containers, operators
 from rsa_ppl.enumeration.parallel.language.branching import as_value, branch, opposite, truth
@@ -280,6 +281,8 @@ class Expressions:
             args = [self.borrowed(node.args[0])]
         else:
             args = self._elements(node.args)
+        if function is factor and args and type(args[0]) is Numbers and self.run.report is None:
+            args[0].spare = type(node.args[0]) is ast.BinOp
         kwargs: dict[str, Any] = {}
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)

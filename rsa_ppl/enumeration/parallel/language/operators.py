@@ -8,17 +8,25 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import numpy as np
 
 from rsa_ppl.core.tracing import Infinite, is_traced
 from rsa_ppl.core.values import ATOMS
+from rsa_ppl.enumeration.parallel.arrays.forms import Sparse
 from rsa_ppl.enumeration.parallel.arrays.grid import Dims, Grid, cells, combine, union
+from rsa_ppl.enumeration.parallel.arrays.scores import LARGE
 from rsa_ppl.enumeration.parallel.language import traced
 from rsa_ppl.enumeration.parallel.language.branching import by_cases
 from rsa_ppl.enumeration.parallel.language.tabulation import apply
 from rsa_ppl.enumeration.parallel.run import Run
 from rsa_ppl.enumeration.parallel.signals import StepAside
-from rsa_ppl.enumeration.parallel.values.conversion import EXACT_INTEGERS, as_floats, as_numbers
+from rsa_ppl.enumeration.parallel.values.conversion import (
+    EXACT_INTEGERS,
+    as_floats,
+    as_numbers,
+    infinities,
+)
 from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Numbers, Struct, Table, struct
 
 Operation = Callable[[Any, Any], Any]
@@ -31,7 +39,6 @@ _RING = {operator.add: np.add, operator.sub: np.subtract, operator.mul: np.multi
 _DIVISIONS = {operator.truediv, operator.floordiv, operator.mod}
 _LOGICAL = {operator.and_, operator.or_, operator.xor}
 _MAY_NOT_END = {operator.pow, operator.lshift, operator.mul}
-_WORTH_REUSING = 30_000
 
 
 def needs_lifting(value: Any) -> bool:
@@ -45,6 +52,8 @@ def binary(run: Run, operation: Operation, a: Any, b: Any, spare: tuple[Any, ...
     x = as_numbers(a)
     y = x and as_numbers(b)
     if x and y:
+        if (x.form or y.form) and (sparse := _on_sparse(operation, x, y)):
+            return sparse
         if is_traced(x.data) or is_traced(y.data):
             return traced.binary(operation, x, y)
         result = _on_arrays(run, operation, x, y, spare)
@@ -60,6 +69,26 @@ def binary(run: Run, operation: Operation, a: Any, b: Any, spare: tuple[Any, ...
         if is_traced(x.data) or is_traced(y.data):
             return traced.binary(operation, x, y)
     return apply(run, operation, a, b, only_live=operation in _MAY_NOT_END)
+
+
+def _on_sparse(operation: Operation, x: Numbers, y: Numbers) -> Numbers | None:
+    """Arithmetic that leaves the infinite entries of a sparse array infinite."""
+    sparse, other = (x, y) if type(x.form) is Sparse else (y, x)
+    form = sparse.form
+    if type(form) is not Sparse or operation not in _RING or not set(other.dims) <= set(form.axes):
+        return None
+    if other.form or other.kind not in (float, int) or infinities(other):
+        return None
+    if operation is operator.mul and other.dims:
+        return None
+
+    def apply_to(own: Any, others: Any) -> Any:
+        return operation(own, others) if sparse is x else operation(others, own)
+
+    values = apply_to(form.values, form.entries_of(other))
+    scale = jax.lax.stop_gradient(other.data) if other.traced else other.data
+    fill = apply_to(form.fill, scale if operation is operator.mul else 0.0)
+    return Numbers.of(sparse.dims, form._replace(values=values, fill=fill))
 
 
 def _concatenation(a: Any, b: Any) -> Any:
@@ -111,9 +140,9 @@ def _is_float(numbers: Numbers) -> bool:
 
 
 def _spare_array(spare: tuple[Any, ...], dims: Dims) -> np.ndarray | None:
-    if spare and cells(dims) > _WORTH_REUSING:
+    if spare and cells(dims) >= LARGE:
         for value in spare:
-            if type(value) is Numbers and value.dims == dims and value.data.dtype == float:
+            if value.dims == dims and value.form is None and value.data.dtype == float:
                 return value.data
     return None
 

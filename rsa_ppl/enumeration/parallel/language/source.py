@@ -96,7 +96,9 @@ def _is_source_of(node: Definition, code: CodeType) -> bool:
         return False
     if type(node) is ast.FunctionDef:
         return node.name == code.co_name
-    # A lambda's instructions lie within its body, and one of them spans the whole of that.
+    if code.co_name != "<lambda>" or _parameters(node) != {*code.co_varnames[: _arity(code)]}:
+        return False
+    # A lambda's instructions lie within its body.
     body = node.body
     start, end = (body.lineno, body.col_offset), (body.end_lineno or 0, body.end_col_offset or 0)
     spans = [
@@ -104,16 +106,20 @@ def _is_source_of(node: Definition, code: CodeType) -> bool:
         for line, last_line, column, last_column in code.co_positions()
         if line and last_column
     ]
-    whole = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
-    inside = [start <= first and last <= end for first, last in spans if (first, last) != whole]  # type: ignore
-    return code.co_name == "<lambda>" and bool(inside) and all(inside) and _same_shape(node, code)
+    if not spans:  # Python 3.12 gives no position to a constant that is returned at once.
+        is_constant = not any(isinstance(n, (ast.Name, ast.Lambda)) for n in ast.walk(body))
+        folded = is_constant and compile(ast.Expression(body), "", "eval").co_consts[-1:]
+        return repr(folded) == repr(code.co_consts[-1:])
+    inside = all(start <= first and last <= end for first, last in spans)  # type: ignore
+    return inside and (type(body) is not ast.Lambda or (start, end) in spans)
 
 
-def _same_shape(node: ast.Lambda, code: CodeType) -> bool:
-    """Tells a lambda from the one that is its whole body."""
-    returns_lambda = type(node.body) is ast.Lambda
-    span = node.body.lineno, node.body.col_offset
-    return not returns_lambda or any(p[0::2] == span for p in code.co_positions())
+def _parameters(node: ast.Lambda) -> set[str]:
+    return {name.arg for name in (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)}
+
+
+def _arity(code: CodeType) -> int:
+    return code.co_argcount + code.co_kwonlyargcount
 
 
 def code_of(node: Definition, outer: CodeType) -> CodeType | None:

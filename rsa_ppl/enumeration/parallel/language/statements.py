@@ -15,7 +15,13 @@ from rsa_ppl.core.tracing import is_traced
 from rsa_ppl.core.values import ATOMS
 from rsa_ppl.enumeration.parallel.arrays.grid import Grid
 from rsa_ppl.enumeration.parallel.language import containers, operators
-from rsa_ppl.enumeration.parallel.language.branching import as_value, opposite, select, truth
+from rsa_ppl.enumeration.parallel.language.branching import (
+    as_value,
+    compacted,
+    opposite,
+    select,
+    truth,
+)
 from rsa_ppl.enumeration.parallel.language.expressions import OPERATORS, Call, Expressions
 from rsa_ppl.enumeration.parallel.language.scopes import PartlySet, Scope
 from rsa_ppl.enumeration.parallel.language.source import Definition
@@ -252,10 +258,18 @@ class Frame(Expressions):
                 self.assign(node.target, item)
                 return self.block(node.body)
 
-            left = self._if(mask or True, body, lambda: None)
+            left = self._iteration(lambda m=mask, b=body: self._if(m or True, b, lambda: None))  # type: ignore[misc]
             if left in (Exit.RETURN, Exit.BREAK):
                 return left if left is Exit.RETURN else None
         return self.block(node.orelse)
+
+    def _iteration(self, body: Callable[[], Exit | None]) -> Exit | None:
+        before = dict(self.scope.variables)
+        left, variables = body(), self.scope.variables
+        for name, value in before.items():
+            if variables[name] is not value:
+                variables[name] = compacted(self.run, variables[name])
+        return left
 
     def While(self, node: ast.While) -> Exit | None:
         for _ in range(_MOST_ITERATIONS):
@@ -265,7 +279,7 @@ class Frame(Expressions):
                 return self.block(node.orelse)
             if test is not True or self._returns:
                 raise StepAside("has a loop whose length differs between worlds")
-            left = self.block(node.body)
+            left = self._iteration(lambda: self.block(node.body))
             if left in (Exit.RETURN, Exit.BREAK):
                 return left if left is Exit.RETURN else None
         raise StepAside("has a very long loop")

@@ -13,7 +13,8 @@ from rsa_ppl.core.tracing import Infinite, namespace
 from rsa_ppl.core.values import ATOMS
 from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, cells, gather, union
 from rsa_ppl.enumeration.parallel.arrays.grouping import Rows, distinct_rows
-from rsa_ppl.enumeration.parallel.arrays.scores import Normalised, Scores, masked
+from rsa_ppl.enumeration.parallel.arrays.normalising import normalise
+from rsa_ppl.enumeration.parallel.arrays.scores import Scores
 from rsa_ppl.enumeration.parallel.run import Run
 from rsa_ppl.enumeration.parallel.signals import Abandon, StepAside
 from rsa_ppl.enumeration.parallel.values.batch import stacked
@@ -178,12 +179,9 @@ def _as_sites(run: Run, rows: Rows, outcomes: list[tuple[list[Any], Any]], weigh
     ]
     weights, dim, values, rank = stacked((rows.dim,), parts)
     checked(Counting(Dim(2)), [*values, None])
-    normalised, index = Normalised(weights, (dim,)), {rows.dim: rows.index}
-    log_probs, empty = normalised.log_probs(), normalised.log_total.impossible()
-    if empty is not None:  # Worlds that do not reach this call still make the draw.
-        log_probs = masked(log_probs, empty, -math.log(dim.size))
+    normalised, index = normalise(weights, (dim,)), {rows.dim: rows.index}
     order = None if rows.dim.size == 1 else lambda: gather(rank(), index)
-    positions = run.choose(dim, log_probs.at(index), order)
+    positions = run.choose(dim, normalised.log_probs().at(index), order)
     if weighs:
         run.add_factor(normalised.log_total.at(index))
     return table(positions, values, distinct=True)

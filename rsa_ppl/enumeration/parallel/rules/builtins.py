@@ -16,6 +16,7 @@ from rsa_ppl.enumeration.parallel.language.branching import (
     as_value,
     branch,
     by_cases,
+    compacted,
     opposite,
     truth,
 )
@@ -136,7 +137,7 @@ def _read_ahead(run: Run, values: Any) -> Items:
     """All the items, for a reader that might have stopped early. Spare draws do no harm."""
     sites = len(run.trace)
     items = containers.items_of(run, values)
-    if len(run.trace) > sites and any(type(site) is FactorSite for site in run.sites()[sites:]):
+    if len(run.trace) > sites and any(type(site) is FactorSite for site in run.sites[sites:]):
         raise StepAside("weighs evidence in a generator that may be left unfinished")
     return items
 
@@ -144,6 +145,7 @@ def _read_ahead(run: Run, values: Any) -> Items:
 def _fold(run: Run, items: Items, value: Any, step: Callable[[Any, Any], Any]) -> Any:
     for mask, item in items:
         value = branch(run, mask or True, functools.partial(step, value, item), lambda v=value: v)  # type: ignore[misc]
+        value = compacted(run, value)
     return value
 
 
@@ -201,6 +203,14 @@ def _compensated_sum(terms: list[Any]) -> Any:
 def _prod(run: Run, values: Any, *, start: Any = 1) -> Any:
     items = containers.items_of(run, values)
     return _fold(run, items, start, lambda total, item: binary(run, operator.mul, total, item))
+
+
+@rule(functools.reduce, always=True)
+def _reduce(run: Run, function: Any, values: Any, *initial: Any) -> Any:
+    items = [(None, start) for start in initial] + containers.items_of(run, values)
+    if not items or items[0][0] is not None or len(initial) > 1:
+        raise StepAside("reduces a sequence that may be empty")
+    return _fold(run, items[1:], items[0][1], lambda *pair: call(run, function, pair, {}))
 
 
 def _extreme(builtin: Callable[..., Any], beats: Callable[[Any, Any], Any]) -> Callable[..., Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rsa_ppl.core.discrete import Categorical
 from rsa_ppl.core.evidence import observe
 from rsa_ppl.core.foreign import as_distribution
 from rsa_ppl.core.statistics import expectation, kl_divergence
@@ -60,7 +61,9 @@ def lookup(run: Run, dist: Any, value: Any, log: bool = True) -> Any:
         return by_cases(run, dist, lambda case: lookup(run, case, value, log))
     if not isinstance(dist, Lifted) and not isinstance(value, Lifted):
         return (_score if log else _prob)(dist, value)
-    found = None if is_traced(getattr(value, "data", value)) else as_dists(dist)
+    found = (
+        None if (value.traced if type(value) is Numbers else is_traced(value)) else as_dists(dist)
+    )
     if found is None:
         return tabulate(run, _score if log else _prob, [dist, value], {})
     return found.lookup(value, log)
@@ -75,6 +78,8 @@ def _lookup_method(run: Run, name: str, dist: Any, *args: Any, **kwargs: Any) ->
 @rule(observe, always=True)
 def _observe(run: Run, dist: Any, value: Any) -> Any:
     score = lookup(run, dist, value)
+    if type(dist) is Dists and type(value) is str and value not in dist.flat().positions:
+        run.note_impossible(value, Categorical(vs=dist.flat().values))
     if type(dist) is Dists and type(score) is Numbers:  # Valid already.
         run.add_factor(score)
     else:

@@ -13,8 +13,10 @@ from rsa_ppl.core.evidence import condition, factor, holds
 from rsa_ppl.core.limits import limits
 from rsa_ppl.core.tracing import is_traced, namespace
 from rsa_ppl.core.values import copy_value
+from rsa_ppl.enumeration.parallel.arrays.forms import Linear, Sparse
 from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, gather
-from rsa_ppl.enumeration.parallel.arrays.scores import Normalised, Scores, filled, masked
+from rsa_ppl.enumeration.parallel.arrays.normalising import normalise
+from rsa_ppl.enumeration.parallel.arrays.scores import Scores, filled, masked
 from rsa_ppl.enumeration.parallel.language import containers
 from rsa_ppl.enumeration.parallel.language.branching import by_cases, truth
 from rsa_ppl.enumeration.parallel.language.calls import DECLINED, call, rule
@@ -111,7 +113,7 @@ def _normalised(run: Run, ps: Any, dim: Dim) -> Any:
             rows = Grid(scores.dims[:axis] + scores.dims[axis + 1 :], invalid)
             run.fail(rows, "has invalid weights")
             scores = masked(scores, rows, 0.0)
-    return Normalised(scores, (dim,)).log_probs()
+    return normalise(scores, (dim,)).log_probs()
 
 
 @rule(sample, always=True)
@@ -180,7 +182,14 @@ def weigh(run: Run, score: Any) -> None:
     scores: Scores | None = as_floats(score)
     if scores is None:
         return tabulate(run, factor, [score], {})
-    if is_traced(scores.data):
+    form = scores.form
+    if type(form) is Sparse and (
+        scores.traced or (form.fill < 0 and np.isfinite(form.values).all())
+    ):
+        scores = Scores.of(scores.dims, Sparse(form.pattern, form.axes, form.values))
+    elif type(form) is Linear:
+        pass
+    elif is_traced(scores.data):
         scores = masked(scores, scores.void, -math.inf) if scores.void else scores
     elif not scores.data.max() < math.inf:
         invalid = Grid(scores.dims, ~(scores.data < math.inf))

@@ -25,6 +25,7 @@ from rsa_ppl.enumeration.parallel.arrays.grid import (
     without,
 )
 from rsa_ppl.enumeration.parallel.arrays.grouping import regroup
+from rsa_ppl.enumeration.parallel.arrays.normalising import normalise
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores
 from rsa_ppl.enumeration.parallel.values.conversion import as_table
 from rsa_ppl.enumeration.parallel.values.lifted import Lifted, Struct, Table
@@ -67,13 +68,15 @@ class Batch:
         over: Dims,
         value: Any,
         log_probs: Callable[[], Scores],
-        probs: Callable[[], Grid],
+        probs: Callable[..., Grid],
         log_evidence: Scores,
         rank: Callable[[], Grid] | None,
         traced: bool,
     ) -> None:
         self.given, self.over, self.value, self.traced = given, over, value, traced
         self.log_probs, self.probs = Lazy(log_probs, traced), Lazy(probs, traced)
+        self._summed_probs = probs
+        """Takes some axes of `over` to sum out, if there are several."""
         self.log_evidence = log_evidence
         self.rank = rank and Lazy(rank)
         """Numbers that sort the possible values as the draws list them; None if `over` does."""
@@ -102,14 +105,19 @@ class Batch:
         needed = value.axes() if isinstance(value, Lifted) else ()
         dropped = without(self.over, needed)
 
-        def probs() -> Grid:
-            joint = self.probs()
-            axes = axes_of(joint.dims, dropped)
-            return Grid(without(joint.dims, dropped), joint.data.sum(axes)) if axes else joint
+        def probs(summed: Dims = ()) -> Grid:
+            if len(self.over) > 1 and (summed or dropped):
+                return self._summed_probs((*summed, *dropped))
+            joint, axes = self.probs(), axes_of(self.probs().dims, (*summed, *dropped))
+            return (
+                Grid(without(joint.dims, (*summed, *dropped)), joint.data.sum(axes))
+                if axes
+                else joint
+            )
 
         def log_probs() -> Scores:
             if dropped and not self.traced:
-                linear = batch.probs()
+                linear = probs()
                 if linear.data.min() > _FAR_FROM_UNDERFLOW:
                     return Scores(linear.dims, np.log(linear.data))
             return scores.sum_out(self.log_probs(), dropped)
@@ -122,7 +130,7 @@ class Batch:
 
         over = without(self.over, dropped)
         in_order = self.rank is None and over == self.over[: len(over)]
-        batch = Batch(
+        return Batch(
             self.given,
             over,
             value,
@@ -132,7 +140,6 @@ class Batch:
             None if in_order else rank,
             self.traced,
         )
-        return batch
 
     def flat(self) -> "Flat":
         """The same distributions over one list of values, without repeats."""
@@ -217,10 +224,8 @@ def from_weights(
 ) -> Batch:
     """Normalises `weights`. `shared` is a further weight that does not depend on the value."""
     weights = scores.filled(weights, union(*[(dim,) for dim in over]))
-    normalised = scores.Normalised(weights, over)
+    normalised = normalise(weights, over, under_jax=current_trace() is not None)
     evidence = normalised.log_total if shared is None else scores.add(normalised.log_total, shared)
-    if empty := normalised.log_total.impossible():  # Any valid weights will do for such rows.
-        normalised = scores.Normalised(scores.masked(weights, empty, 0.0), over)
     in_value = tuple(value.axes()) if isinstance(value, Lifted) else ()
     given = without(union(evidence.dims, *[(dim,) for dim in in_value]), over)
     traced = is_traced(evidence.data)

@@ -97,7 +97,7 @@ class Dists(Lifted):
         if log:
             scores = flat.log_probs().at(index)
             scores = masked(scores, missing, -np.inf) if missing else scores
-            return Numbers(scores.dims, scores.data, float, scores.void).simplified()
+            return Numbers.from_scores(scores)
         probs = gather(flat.probs(), index)
         if missing:
             dims = union(probs.dims, missing.dims)

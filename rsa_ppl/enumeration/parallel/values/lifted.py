@@ -19,8 +19,6 @@ from rsa_ppl.enumeration.parallel.signals import StepAside
 
 Index = Mapping[Dim, Grid]
 
-_FEW_NUMBERS = 64
-
 
 class Lifted:
     """A value that differs between worlds. A compound one defines `parts` and `rebuilt`."""
@@ -100,8 +98,15 @@ class Numbers(Scores, Lifted):
         whole: Grid | None = None,
     ) -> None:
         self.dims, self.data, self.kind, self.void = dims, data, kind, void
+        self.form, self.spare = None, False
         self.whole = whole
         """Where a float stands for an `int`, as after `0 if silent else 0.5`."""
+
+    @staticmethod
+    def from_scores(scores: Scores) -> Any:
+        if scores.form is not None:
+            return Numbers.of(scores.dims, scores.form).simplified()
+        return Numbers(scores.dims, scores.data, float, scores.void).simplified()
 
     def simplified(self) -> Any:
         """The plain number, if there is only one."""
@@ -114,7 +119,7 @@ class Numbers(Scores, Lifted):
 
     def codes(self, by_content: bool) -> list[Codes]:
         data, whole = self.data, [Codes(self.whole, 2)] if self.whole else []
-        if is_traced(data) or (data.dtype.kind == "f" and data.size <= _FEW_NUMBERS):
+        if is_traced(data):
             return [Codes(Counting(*self.dims), cells(self.dims))]
         if data.dtype.kind == "b":
             return [Codes(self, 2)]

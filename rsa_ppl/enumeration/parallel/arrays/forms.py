@@ -1,0 +1,108 @@
+"""Two cheaper forms of an array of log weights. Either can be written out in full on demand."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+
+from rsa_ppl.core import logspace
+from rsa_ppl.core.tracing import Array, is_traced, namespace
+from rsa_ppl.enumeration.parallel.arrays.grid import (
+    Dim,
+    Dims,
+    Grid,
+    arranged,
+    counts,
+    in_order,
+    laid_out,
+    shape_of,
+)
+
+LOG_SMALLEST = -700.0
+"""Above this, `exp` loses nothing in float64."""
+
+
+class Linear(NamedTuple):
+    """The weights themselves, which are zero or at least `exp(floor)`, and at most 1."""
+
+    weights: Grid
+    floor: float
+
+    def dense(self) -> Array:
+        return logspace.log(self.weights.data)
+
+
+class Pattern:
+    """Where the entries of a sparse array are. All the levels of a recursion share one."""
+
+    def __init__(self, present: np.ndarray) -> None:
+        self.shape, self.absent = present.shape, ~present
+        self.coordinates = np.unravel_index(np.flatnonzero(present), present.shape)
+        self._rows: dict[tuple[int, ...], np.ndarray] = {}
+
+    def rows(self, axes: tuple[int, ...]) -> np.ndarray:
+        """For each entry, its flat position on these axes."""
+        if axes not in self._rows:
+            flat = np.zeros(len(self.coordinates[0]), np.intp)
+            for axis in axes:
+                flat = flat * self.shape[axis] + self.coordinates[axis]
+            self._rows[axes] = flat
+        return self._rows[axes]
+
+
+class Sparse(NamedTuple):
+    """Finite `values` at the places of a pattern and `fill` elsewhere, as with a hard lexicon."""
+
+    pattern: Pattern
+    axes: tuple[Dim, ...]
+    """The axis of each coordinate of the pattern."""
+    values: Array
+    fill: Array = np.float64(-np.inf)
+
+    def dense(self) -> Array:
+        dims = in_order(self.axes)
+        places = self.rows(dims)
+        full = namespace(self.values, self.fill).full(self.pattern.absent.size, self.fill)
+        if is_traced(self.values) or is_traced(full):
+            full = (
+                jnp.asarray(full).at[places].set(self.values, unique_indices=True, mode=_IN_BOUNDS)
+            )
+        else:
+            full[places] = self.values
+        return full.reshape(shape_of(dims))
+
+    def absent(self) -> Grid:
+        return arranged(self.pattern.absent, self.axes)
+
+    def rows(self, dims: Dims) -> np.ndarray:
+        return self.pattern.rows(tuple(map(self.axes.index, dims)))
+
+    def entries_of(self, other: Grid) -> Array:
+        """The entries of a dense array, on some of our axes, at our places."""
+        return spread(other.data.reshape(-1), self.rows(other.dims)) if other.dims else other.data
+
+    def renamed(self, index: Mapping[Dim, Grid]) -> "Sparse | None":
+        """The same array on other axes, if that is all that `index` asks."""
+        axes = []
+        for dim in self.axes:
+            positions = index.get(dim)
+            if positions and (len(positions.dims) != 1 or not counts(positions, dim)):
+                return None
+            axes.append(positions.dims[0] if positions else dim)
+        return self._replace(axes=tuple(axes)) if len(set(axes)) == len(axes) else None
+
+
+_IN_BOUNDS: Any = "promise_in_bounds"
+
+
+def spread(values: Array, places: np.ndarray) -> Array:
+    return values.at[places].get(mode=_IN_BOUNDS) if is_traced(values) else values.take(places)
+
+
+def sparse_if_worthwhile(grid: Grid) -> Sparse | None:
+    present = np.ascontiguousarray(laid_out(grid, grid.dims) > -np.inf)
+    if not 0 < np.count_nonzero(present) < present.size / 4:
+        return None
+    pattern = Pattern(present)
+    return Sparse(pattern, grid.dims, grid.data[pattern.coordinates])
