@@ -16,17 +16,17 @@ import xarray as xr
 from rsa_ppl.core.errors import LimitError, ModelError, name_of, show, unknown
 from rsa_ppl.core.limits import limits
 from rsa_ppl.core.progress import progress_bar
-from rsa_ppl.core.query import nested_call, running
+from rsa_ppl.core.query import running
 from rsa_ppl.core.tracing import current_trace
-from rsa_ppl.core.values import outcome_key
+from rsa_ppl.core.values import outcome_key, union_of
 from rsa_ppl.fitting import sweeps_shipping as shipping
 from rsa_ppl.report.fields import listed
 from rsa_ppl.report.labels import distinct
 from rsa_ppl.report.tables import OUTCOME, _argument_names, _coordinate, _in_order
 from rsa_ppl.sampling.options import whole_number
-from rsa_ppl.tables import Agent, outcomes_of, probs
+from rsa_ppl.tables import Agent, probs, whole_table
 
-_CHUNK_SIZE = 1_000
+_CHUNK_SIZE = 500
 _TASKS = 32
 """An executor gets about this many chunks or more, to keep its workers evenly busy."""
 
@@ -141,9 +141,9 @@ def _compute(job: _Job, chunk: Chunk) -> Part:
     def at_point(*values: Any) -> Any:
         return agent(*values[len(names) :], **dict(zip(names, values)), **fixed)
 
-    with nested_call(at_point, axes):  # One query, so that both passes share what is cached.
-        outcomes = outcomes_of(at_point, *axes) if job.outcomes is None else job.outcomes
-        return outcomes, probs(at_point, *axes, outcomes=outcomes)
+    if job.outcomes is None:
+        return whole_table(at_point, *axes)
+    return job.outcomes, probs(at_point, *axes, outcomes=job.outcomes)
 
 
 def _run_here(job: _Job, chunks: list[Chunk]) -> Generator[tuple[int, Part], None, None]:
@@ -196,8 +196,7 @@ def _received(pickled: bytes) -> list[Any]:
 def _assemble(job: _Job, parts: list[tuple[Chunk, Part]]) -> xr.DataArray:
     outcomes = job.outcomes
     if outcomes is None:
-        found = {outcome_key(value): value for _, (values, _) in parts for value in values}
-        outcomes = _in_order(list(found.values()))
+        outcomes = _in_order(union_of(own for _, (own, _) in parts))
         _check_size(job, len(outcomes))
     columns = {outcome_key(outcome): column for column, outcome in enumerate(outcomes)}
     axes = [*job.grid.values(), *job.axes, outcomes]

@@ -10,7 +10,7 @@ import numpy as np
 from rsa_ppl.core import logspace
 from rsa_ppl.core.errors import ModelError, show
 from rsa_ppl.sampling.options import whole_number
-from rsa_ppl.sampling.sampler import MAX_ATTEMPTS, sampling
+from rsa_ppl.sampling.sampler import sampling
 from rsa_ppl.sampling.single_site import SingleSite
 
 
@@ -20,7 +20,7 @@ def estimate_log_evidence(
     steps: int = 500,
     samples: int = 100,
     seed: int | None = None,
-    max_attempts: int = MAX_ATTEMPTS,
+    max_attempts: int | None = None,
 ) -> float:
     """The logarithm of the total weight of the model's worlds, like WebPPL's `AIS`.
 
@@ -33,7 +33,7 @@ def estimate_log_evidence(
     # The target changes fastest near the prior, so the steps are shortest there.
     powers = (np.linspace(0, 1, steps + 1) ** 4).tolist()
     with sampling(model, seed) as sampler:
-        chain = SingleSite(sampler, whole_number("max_attempts", max_attempts, least=1))
+        chain = SingleSite(sampler, max_attempts)
         weights = np.zeros(samples)
         for run in sampler.counting(samples, "runs"):
             state = chain.start()

@@ -1,5 +1,6 @@
 """Methods whose samples are independent: forward sampling and rejection."""
 
+import itertools
 import math
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from rsa_ppl.core import logspace
 from rsa_ppl.core.errors import ModelError, name_of
-from rsa_ppl.sampling.options import chain_shape, finite_number, whole_number
-from rsa_ppl.sampling.sampler import MAX_ATTEMPTS, Sampler
+from rsa_ppl.sampling.options import chain_shape, finite_number
+from rsa_ppl.sampling.sampler import Patience, Sampler
 from rsa_ppl.sampling.samples import Origin, Samples, Tally
 from rsa_ppl.sampling.worlds import RandomWorld, UnweightedWorld
 
@@ -38,15 +39,15 @@ def rejection(
     samples: Any = 1000,
     chains: Any = None,
     max_score: Any = 0.0,
-    max_attempts: Any = MAX_ATTEMPTS,
+    max_attempts: Any = None,
 ) -> Samples:
     """Samples of the posterior: keeps each random world with probability exp(score - max_score)."""
     chains, length = chain_shape(samples, chains)
     max_score = finite_number("max_score", max_score)
-    max_attempts = whole_number("max_attempts", max_attempts, least=1)
+    patience = Patience(max_attempts)
     world, tally, attempts, total = RandomWorld(sampler.generator), Tally(), 0, 0.0
     for _ in sampler.counting(chains * length, "samples"):
-        while True:
+        for _ in itertools.count() if tally.order else patience.attempts(sampler.model, "accepted"):
             value = sampler.run(world)
             attempts += 1
             if world.possible:
@@ -61,7 +62,5 @@ def rejection(
                 total += chance
                 if sampler.generator.random() < chance:
                     break
-            if attempts >= max_attempts and not tally.order:
-                raise sampler.nothing_possible(attempts, "was accepted")
         tally.add(value)
     return Samples(tally, chains, Origin("rejection", max_score + math.log(total / attempts)))

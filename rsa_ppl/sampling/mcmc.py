@@ -4,7 +4,7 @@ from typing import Any
 
 from rsa_ppl.core.errors import ModelError, name_of
 from rsa_ppl.sampling.options import Schedule, chain_shape, read_kernel, whole_number
-from rsa_ppl.sampling.sampler import MAX_ATTEMPTS, Sampler
+from rsa_ppl.sampling.sampler import Sampler
 from rsa_ppl.sampling.samples import Origin, Samples, Tally
 from rsa_ppl.sampling.single_site import SingleSite
 
@@ -20,13 +20,13 @@ def mcmc(
     lag: Any = 0,
     chains: Any = None,
     kernel: Any = None,
-    max_attempts: Any = MAX_ATTEMPTS,
+    max_attempts: Any = None,
 ) -> Samples:
     """Samples of the posterior. Each chain drops `burn` steps, then `lag` before each sample."""
     burn = None if burn is None else whole_number("burn", burn, least=0)
     schedule = Schedule(*chain_shape(samples, chains), burn, whole_number("lag", lag, least=0))
     kernel = read_kernel(kernel)
-    chain = SingleSite(sampler, whole_number("max_attempts", max_attempts, least=1))
+    chain = SingleSite(sampler, max_attempts)
     if kernel.name == "MH":
         return _single_site(sampler, chain, schedule, "kernel='MH' was asked for")
     # It imports `Infer`, which imports this package.

@@ -1,5 +1,7 @@
 """What every method needs around its runs of a model: randomness, guards, progress and blame."""
 
+import math
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,7 +21,7 @@ from rsa_ppl.core.world import Deterministic, memory
 from rsa_ppl.sampling.options import whole_number
 from rsa_ppl.sampling.worlds import RandomWorld
 
-MAX_ATTEMPTS = 200_000
+_ATTEMPTS, _SECONDS = 1_000_000, 10
 
 _SEEDS = "the seeds of nested sampling methods"
 _CALLS = "the number of sampling methods that this world has run"
@@ -44,16 +46,9 @@ class Sampler:
         except Exception:
             self.failed_world = world.drawn
             raise
-        self.tidy()
-        return value
-
-    def tidy(self) -> None:
         self.shared.check_sometimes()
-        # Agents called with a continuous value leave a note each time, which no later run needs.
-        notes = self.query.notes
-        if len(notes) > self._notes + 4 * limits.cache_entries:
-            while len(notes) > self._notes:
-                notes.popitem()
+        forget_newer_notes(self.query, self._notes)
+        return value
 
     def counting(self, total: int, unit: str) -> Iterator[int]:
         """`range(total)`, with a progress bar unless another query is running around it."""
@@ -74,9 +69,23 @@ class Sampler:
         place = frame.f_code.co_filename, frame.f_lineno, frame.f_globals.get("__name__")
         warnings.warn_explicit(message, UserWarning, *place, registry=seen)
 
-    def nothing_possible(self, attempts: int, what: str = "was possible") -> ImpossibleError:
-        return ImpossibleError(
-            f"None of {attempts:,} random worlds of {name_of(self.model)} {what}. If a condition "
+
+class Patience:
+    """How long to look for a first world: `max_attempts` tries, or by default a few seconds."""
+
+    def __init__(self, max_attempts: Any) -> None:
+        self._is_timed = max_attempts is None
+        self._most = _ATTEMPTS if self._is_timed else whole_number("max_attempts", max_attempts, 1)
+
+    def attempts(self, model: Callable[[], Any], wanted: str) -> Iterator[None]:
+        """Raises once it is used up."""
+        deadline = time.process_time() + _SECONDS if self._is_timed else math.inf
+        made = 0
+        while made < self._most and (made % 16 or time.process_time() < deadline):
+            made += 1
+            yield
+        raise ImpossibleError(
+            f"None of {made:,} random worlds of {name_of(model)} was {wanted}. If a condition "
             "compares a continuous draw with ==, use observe instead. If the evidence is only "
             "unlikely, raise max_attempts."
         )
@@ -93,6 +102,13 @@ def sampling(model: Callable[[], Any], seed: Any) -> Iterator[Sampler]:
             reported = in_model_terms(error)
             add_world(reported, model, sampler.failed_world)
             raise reported from reported.__cause__
+
+
+def forget_newer_notes(query: Query, kept: int) -> None:
+    """Agents called with a continuous value leave a note each time, which no later run needs."""
+    if len(query.notes) > kept + limits.cache_entries:
+        while len(query.notes) > kept:
+            query.notes.popitem()
 
 
 def _inside_a_model() -> bool:

@@ -19,7 +19,7 @@ from rsa_ppl.core.foreign import FromNumPyro
 from rsa_ppl.core.query import SharedDataError
 from rsa_ppl.core.world import Impossible
 from rsa_ppl.sampling.distributions.base import Parametric, whole_step
-from rsa_ppl.sampling.sampler import Sampler
+from rsa_ppl.sampling.sampler import Patience, Sampler
 from rsa_ppl.sampling.worlds import RandomWorld, is_listed, position_score, random_position
 
 _FROM_PRIOR = 0.3
@@ -140,20 +140,21 @@ def _not_repeatable() -> SharedDataError:
 class SingleSite:
     """A Markov chain over the worlds of a model."""
 
-    def __init__(self, sampler: Sampler, max_attempts: int) -> None:
+    def __init__(self, sampler: Sampler, max_attempts: Any) -> None:
         self._sampler, self._generator = sampler, sampler.generator
-        self._world, self._max_attempts = _Proposal(sampler.generator), max_attempts
+        self._world, self._patience = _Proposal(sampler.generator), Patience(max_attempts)
         self._step_sizes: dict[Hashable, tuple[float, int]] = {}
         self.attempts = 0
         """How many worlds `start` has tried, over all its calls."""
 
     def start(self) -> State:
         """A possible world, drawn from the prior."""
-        for _ in range(self._max_attempts):
+        for _ in self._patience.attempts(self._sampler.model, "possible"):
             self.attempts += 1
             if state := self._run(None, None, 0, 0.0):
-                return state
-        raise self._sampler.nothing_possible(self._max_attempts)
+                break
+        assert state is not None
+        return state
 
     def _run(self, old: State | None, site: Site | None, index: int, redraw: float) -> State | None:
         world = self._world

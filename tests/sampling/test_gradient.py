@@ -20,6 +20,7 @@ from rsa_ppl import (
     uniform_draw,
 )
 from rsa_ppl import sampling as s
+from rsa_ppl.sampling import sampler
 
 
 def test_every_kind_of_support(assert_mean):
@@ -138,6 +139,7 @@ def rare_other_bounds():
     [
         (flip, "no continuous draw"),
         (lambda: s.gaussian(s.poisson(3), 1), "Poisson"),
+        (lambda: s.gaussian(s.multinomial([1] * 9, 500)[0], 1), "Multinomial"),
         (one_world_in_two, "from world to world|no continuous draw"),
         (one_world_in_a_million, "differ from world to world"),
         (hides_from_tracing, "something else"),
@@ -159,3 +161,29 @@ def test_unsuited_models_get_single_site_steps(model, reason):
 def test_a_named_kernel_that_cannot_run_is_refused():
     with pytest.raises(ModelError, match=r"NUTS cannot sample.*Poisson.*kernel='MH'"):
         Infer(lambda: s.poisson(3), "MCMC", kernel="NUTS")
+
+
+def test_a_long_loop_of_observations_is_compiled(assert_mean):
+    data = [1 + math.sin(index) for index in range(800)]
+
+    def model():
+        log_scale, mu = s.gaussian(0, 1), s.gaussian(0, 1)
+        scale = math.sqrt(math.exp(log_scale))
+        for y in data:
+            observe(s.Gaussian(mu, 2), y)
+        return {"mu": mu, "parts": [scale, mu > 1, "label"]}
+
+    result = Infer(model, "MCMC", seed=0)
+    assert result.kernel == "NUTS"
+    assert_mean(result, sum(data) / 804, lambda value: value["mu"], precision=0.005)
+    assert_mean(result, math.exp(1 / 8), lambda value: value["parts"][0])
+    for value in result.support():
+        assert list(value) == ["mu", "parts"]
+        assert list(map(type, value["parts"])) == [float, bool, str]
+        assert value["parts"][1] == (value["mu"] > 1)
+
+
+def test_a_slow_model_without_a_possible_world_is_refused_in_time(monkeypatch):
+    monkeypatch.setattr(sampler, "_SECONDS", 0.01)
+    with pytest.raises(ModelError, match=r"None of \d?\d?,?\d+ random worlds"):
+        Infer(lambda: condition(s.gaussian(0, 1) == 1), "MCMC")

@@ -36,8 +36,9 @@ class Mixture(Parametric):
         if not isinstance(dists, (list, tuple)) or not dists:
             raise self._bad("dists", "a list of distributions", dists)
         self.dists = [as_distribution(dist) for dist in dists]
-        self.ps: Any = Discrete([1] * len(dists) if ps is None else ps).ps
-        if len(self.ps) != len(dists):
+        choice = Discrete([1] * len(dists) if ps is None else ps)
+        self.ps = choice.ps
+        if len(choice.options()) != len(dists):
             raise self._bad("ps", f"{len(dists)} weights, one for each distribution", ps)
         if len(set(map(is_continuous, self.dists))) > 1:
             raise ModelError(

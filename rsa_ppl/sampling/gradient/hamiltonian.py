@@ -1,5 +1,6 @@
 """Runs NumPyro's NUTS or HMC on a model's density."""
 
+import math
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any
@@ -9,8 +10,16 @@ import numpy as np
 from numpyro.infer.hmc import hmc
 from numpyro.infer.util import ParamInfo
 
-from rsa_ppl.sampling.gradient.density import Density, Unsuited, continuous_sites, modest_limits
+from rsa_ppl.core.errors import LimitError
+from rsa_ppl.sampling.gradient.density import (
+    Density,
+    Reading,
+    Unsuited,
+    continuous_sites,
+    modest_limits,
+)
 from rsa_ppl.sampling.gradient.rerolling import reroll
+from rsa_ppl.sampling.gradient.skeletons import fill, nearly_equal
 from rsa_ppl.sampling.gradient.smoothness import can_jump
 from rsa_ppl.sampling.options import Kernel, Schedule
 from rsa_ppl.sampling.sampler import Sampler
@@ -22,9 +31,11 @@ _EXAMPLE_ATTEMPTS = 5_000
 _LEAST_WARMUP = 500
 _WARMUP_ROUNDS = 100
 _LEAPS = 2
+_SPOT_CHECKS = 40
 _MOST_OPERATIONS = 5_000
 """XLA takes about a second to compile every 500."""
 _MOST_OUTCOMES = 5_000
+_TOO_MANY = "its discrete draws are too many to sum out"
 _MOST_DIVERGENT = 0.01
 
 
@@ -36,7 +47,7 @@ def sample_by_gradient(
     potential = _checked_potential(density, strict=kernel.name is None)
     chains = _Chains(potential, density, sampler.generator, schedule, kernel)
     rounds = schedule.chains * (_WARMUP_ROUNDS + schedule.length)
-    draws = [values for _, values in zip(sampler.counting(rounds, "steps"), chains.run()) if values]
+    draws = [draw for _, draw in zip(sampler.counting(rounds, "steps"), chains.run()) if draw]
     if kernel.name is None and chains.divergences > _MOST_DIVERGENT * len(draws):
         raise Unsuited(f"NUTS diverged in {chains.divergences:,} of {len(draws):,} samples")
     if chains.divergences:
@@ -44,12 +55,24 @@ def sample_by_gradient(
             f"{chains.divergences:,} of {len(draws):,} samples ended in a divergence, so narrow "
             "parts of the posterior may be missed. Compare with kernel='MH'."
         )
-    tally = Tally()
-    with density.outcomes() as given:
-        for index in sampler.counting(len(draws), "samples"):
-            tally.add(given(draws[index]).random(sampler.generator))
+    tally = _model_values(sampler, density, draws)
     origin = Origin("MCMC", kernel=kernel.name or "NUTS", divergences=chains.divergences)
     return Samples(tally, schedule.chains, origin)
+
+
+def _model_values(sampler: Sampler, density: Density, draws: list[Reading]) -> Tally:
+    """What the model returns in each sample: as JAX computed it, if plain Python agrees."""
+    with density.outcomes() as given:
+
+        def run(draw: Reading) -> Any:
+            return given(draw.values).random(sampler.generator)
+
+        if draws[0].numbers is not None:
+            values = [fill(density.skeleton, draw.numbers or ()) for draw in draws]
+            checked = range(0, len(draws), math.ceil(len(draws) / _SPOT_CHECKS))
+            if all(nearly_equal(values[index], run(draws[index])) for index in checked):
+                return Tally(values)
+        return Tally(run(draws[index]) for index in sampler.counting(len(draws), "samples"))
 
 
 def _examples(pilot: SingleSite) -> Iterator[State]:
@@ -63,18 +86,30 @@ def _examples(pilot: SingleSite) -> Iterator[State]:
 def _checked_potential(density: Density, strict: bool) -> Any:
     with modest_limits() if strict else nullcontext():
         try:
-            traced = jax.jit(density.potential).trace(density.examples[0])
+            with density.outcomes() as given:
+                outcomes = len(given(density.example_values).options())
+            if strict and outcomes > _MOST_OUTCOMES:
+                raise Unsuited(_TOO_MANY)
+            traced = _traced(density, with_value=outcomes == 1)
             if strict and can_jump(traced.jaxpr):
                 raise Unsuited("its density jumps where a continuous value is compared or rounded")
             potential = jax.jit(reroll(traced))
             if strict and len(potential.trace(density.examples[0]).jaxpr.eqns) > _MOST_OPERATIONS:
                 raise Unsuited("compiling it would take longer than sampling")
-            with density.outcomes() as given:
-                if len(given(density.example_values).options()) > _MOST_OUTCOMES and strict:
-                    raise Unsuited("it has too many discrete outcomes to sum out")
+        except LimitError:
+            raise Unsuited(_TOO_MANY) from None
         except Exception as error:  # The model has run on plain numbers, so tracing is at fault.
             raise Unsuited(f"JAX cannot trace it ({error})") from None
     return potential
+
+
+def _traced(density: Density, with_value: bool) -> Any:
+    try:
+        return jax.jit(lambda z: density.potential(z, with_value)).trace(density.examples[0])
+    except Exception:
+        if not with_value:
+            raise
+    return _traced(density, with_value=False)
 
 
 class _Chains:
@@ -119,8 +154,8 @@ class _Chains:
             raise Unsuited("it computes something else when JAX traces it")
         return True
 
-    def run(self) -> Iterator[list[np.ndarray] | None]:
-        """The values of the continuous draws in each sample, and None for a round of warm-up."""
+    def run(self) -> Iterator[Reading | None]:
+        """Each sample, and None for a round of warm-up."""
         generator, schedule = self._generator, self._schedule
         warmup = np.diff(np.linspace(0, self._warmup, _WARMUP_ROUNDS + 1).round().astype(int))
         for chain in range(schedule.chains):
@@ -135,7 +170,7 @@ class _Chains:
                 state = self._advance(self._leap(state), schedule.lag + 1)
                 self.divergences += bool(state.diverging)
                 (_, reading), _ = self._evaluate(state.z)
-                yield [np.array(value) for value in reading.values]
+                yield jax.tree.map(np.array, reading)
 
     def _leap(self, state: Any) -> Any:
         """Metropolis-Hastings steps across the whole prior, since gradients stay in one mode."""

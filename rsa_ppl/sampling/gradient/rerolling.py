@@ -163,7 +163,7 @@ def _stacked(variables: Sequence[Any], values: dict[Any, _Place]) -> Any:
         else:
             sources[id(place.array)] = place
             places.append((id(place.array), place.row or 0))
-    blocks = {0: np.array(constants)} if constants else {}
+    blocks: dict[int, Any] = {0: np.array(constants)} if constants else {}
     for key, (array, index) in sources.items():
         block = array[None] if index is None else array
         block = block.reshape(len(block), *(1,) * (len(shape) + 1 - block.ndim), *block.shape[1:])

@@ -9,6 +9,8 @@ import numpyro
 from jax.extend.core import Literal
 
 from rsa_ppl.core import discrete, foreign, logspace
+from rsa_ppl.enumeration.parallel import arrays
+from rsa_ppl.enumeration.parallel.language import traced
 from rsa_ppl.sampling import distributions
 
 
@@ -24,6 +26,7 @@ _GUARD_FILES = (
     logspace.__file__,
     discrete.__file__,
     foreign.__file__,
+    os.path.dirname(arrays.__file__),
     os.path.dirname(distributions.__file__),
     os.path.join(os.path.dirname(numpyro.__file__), "distributions"),
 )
@@ -74,4 +77,9 @@ def _is_step(equation: Any) -> bool:
 def _is_guard(equation: Any) -> bool:
     traceback = equation.source_info.traceback
     frames = traceback.frames if traceback else []
-    return any(frame.file_name.startswith(_GUARD_FILES) for frame in frames)
+    is_domain_check = equation.primitive.name == "le"  # Of `math.log` and `math.sqrt`.
+    return any(
+        frame.file_name.startswith(_GUARD_FILES)
+        or (is_domain_check and frame.function_name == traced.elementwise.__name__)
+        for frame in frames
+    )
