@@ -10,8 +10,11 @@ from operator import itemgetter
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-from xxhash import xxh3_128_digest
+from jax.dtypes import prng_key
+from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
+from xxhash import xxh3_128
 
 from rsa_ppl.fitting.model import Evaluation, Model
 
@@ -29,6 +32,17 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def in_background(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+    def run() -> Any:
+        with jax.enable_x64(True):  # A new thread does not inherit it.
+            return function(*args, **kwargs)
+
+    thread = ThreadPoolExecutor(1)
+    running = thread.submit(run)
+    thread.shutdown(wait=False)
+    return running
+
+
 @contextmanager
 def tracing() -> Iterator[None]:
     """Pauses the garbage collector, whose walks over all of JAX and pandas can outlast a trace."""
@@ -44,8 +58,8 @@ def tracing() -> Iterator[None]:
 class Programs:
     """The compiled functions of a model.
 
-    They are remembered under the text of the program that evaluates the model. That holds every
-    number which the agents read, so nothing is ever stale, and it holds none of the responses.
+    They are remembered under the text and constants of the program that evaluates the model. These
+    hold every number which the agents read, so nothing is ever stale, and none of the responses.
     """
 
     def __init__(self, model: Model) -> None:
@@ -59,24 +73,20 @@ class Programs:
         def evaluate(positions: Any, summaries: Any) -> Any:
             return jax.lax.map(lambda position: model.evaluate(position, summaries), positions)
 
-        lowered = _lower(evaluate, np.zeros((self.batch, model.size)), model.summaries)
-        # With this flag JAX keeps large constants out of the text.
-        hidden = getattr(jax.config, "jax_use_simplified_jaxpr_constants", False)
-        self._key = (
-            object() if hidden else xxh3_128_digest(f"{model.names}{lowered.as_text()}".encode())
-        )
+        traced = _trace(evaluate, np.zeros((self.batch, model.size)), model.summaries)
+        lowered = traced.lower()
+        self._key = _digest(f"{model.names}{lowered.as_text()}", traced.jaxpr)
         self._evaluate = self._compiled("evaluate", lambda: lowered)
 
     def compile(self, name: Hashable, function: Callable[..., Any], *example: Any) -> Future[Any]:
         """`function`, which only the model and `name` determine, for arguments like `example`."""
-        return self._compiled(name, lambda: _lower(function, *example))
+        with tracing():
+            return self._compiled(name, lambda: _trace(function, *example).lower())
 
     def _compiled(self, name: Hashable, lower: Callable[[], Any]) -> Future[Any]:
         program = _programs.pop((self._key, name), None)
         if program is None or (program.done() and program.exception()):
-            thread = ThreadPoolExecutor(1)
-            program = thread.submit(_compile, lower(), self._options)
-            thread.shutdown(wait=False)
+            program = in_background(lower().compile, compiler_options=self._options)
         _programs[self._key, name] = program
         while len(_programs) > _KEPT_PROGRAMS:
             _programs.popitem(last=False)
@@ -84,11 +94,17 @@ class Programs:
 
     def batches(self, positions: np.ndarray, summaries: Any = None) -> Iterator[Evaluation]:
         """The model at each of `positions`, some at a time."""
+
+        def begin(start: int) -> Any:
+            rows = np.arange(start, start + self.batch).clip(max=len(positions) - 1)
+            return self._evaluate.result()(positions[rows], summaries or self.model.summaries)
+
+        following = begin(0)
         for start in range(0, len(positions), self.batch):
-            part = positions[start : start + self.batch]
-            padded = part[np.arange(self.batch) % len(part)]
-            found = self._evaluate.result()(padded, summaries or self.model.summaries)
-            yield jax.tree.map(itemgetter(slice(len(part))), jax.tree.map(np.asarray, found))
+            found, left = jax.tree.map(np.asarray, following), len(positions) - start
+            if left > self.batch:  # JAX computes it while the caller works on this one.
+                following = begin(start + self.batch)
+            yield jax.tree.map(itemgetter(slice(left)), found)
 
     def values_at(self, positions: np.ndarray) -> Iterator[dict[str, Any]]:
         """What agents are given at each of `positions`."""
@@ -102,11 +118,26 @@ class Programs:
         return np.where(np.isfinite(density), density, -np.inf)
 
 
-def _lower(function: Callable[..., Any], *example: Any) -> Any:
-    with tracing():
-        return jax.jit(function, keep_unused=True).lower(*example)
+def _digest(text: str, jaxpr: Any) -> bytes:
+    digest = xxh3_128(text.encode())
+    for constant in _constants(jaxpr):  # JAX leaves large ones out of the text.
+        is_key = isinstance(constant, jax.Array) and jnp.issubdtype(constant.dtype, prng_key)
+        digest.update(np.asarray(jax.random.key_data(constant) if is_key else constant).tobytes())
+    return digest.digest()
 
 
-def _compile(lowered: Any, options: Any) -> Any:
-    with jax.enable_x64(True):  # A new thread does not inherit it.
-        return lowered.compile(compiler_options=options)
+def _constants(part: Any) -> Iterator[Any]:
+    """The numbers in a jaxpr, and in the jaxprs inside it."""
+    if isinstance(part, (tuple, list)):
+        for each in part:
+            yield from _constants(each)
+    elif isinstance(part, Literal):
+        yield part.val
+    elif isinstance(part, (ClosedJaxpr, Jaxpr)):
+        yield from getattr(part, "consts", ())
+        body = getattr(part, "jaxpr", part)
+        yield from _constants([body.outvars, *([*e.invars, *e.params.values()] for e in body.eqns)])
+
+
+def _trace(function: Callable[..., Any], *example: Any) -> Any:
+    return jax.jit(function, keep_unused=True).trace(*example)

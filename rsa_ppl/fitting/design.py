@@ -11,7 +11,7 @@ import numpy as np
 
 from rsa_ppl.core.errors import ModelError, name_of, show
 from rsa_ppl.core.values import outcome_key
-from rsa_ppl.fitting.labels import match_conditions, read_numbers
+from rsa_ppl.fitting.labels import match_conditions, read_numbers, stray_labels
 from rsa_ppl.fitting.priors import Priors
 from rsa_ppl.fitting.reading import DataError, open_sheet
 from rsa_ppl.fitting.tasks import Task
@@ -47,6 +47,7 @@ class Design:
         """The name of the lapse rate or the noise."""
         grouping = [priors.columns.get(name) for name in (*self.parameters, self.link)]
         names = dict.fromkeys([*self.arguments, *grouping])
+        self.doubts: list[str] = []
         known = vocabulary(task.agent)
         by_row = {name: self._factor(name, known) for name in names if name is not None}
         first, self.condition = _distinct_rows([f.codes for f in by_row.values()], len(self.sheet))
@@ -93,6 +94,11 @@ class Design:
     def _factor(self, name: Hashable, known: set[Any]) -> Factor:
         column = self.sheet.column(name)
         values = match_conditions(column, known)
+        if name in self.arguments and (stray := stray_labels(values, known)):
+            heading = (
+                f"Some labels in the column {name!r} may be mistakes. They are used as they are."
+            )
+            self.doubts.append(str(self.sheet.grouped_error(heading, column.codes, stray)))
         levels = in_order(values)
         return Factor(levels, positions_in(levels, values)[column.codes])
 

@@ -1,5 +1,6 @@
 """`fit`, and its two quick relatives: the prior predictive check and the posterior's mode."""
 
+import gc
 import math
 import warnings
 from collections.abc import Mapping
@@ -13,10 +14,10 @@ import xarray as xr
 from rsa_ppl.core.errors import ModelError, show
 from rsa_ppl.core.progress import progress_bar
 from rsa_ppl.fitting import checks
-from rsa_ppl.fitting.compiling import Programs, tracing
+from rsa_ppl.fitting.compiling import Programs, in_background, tracing
 from rsa_ppl.fitting.evidence import bridge
 from rsa_ppl.fitting.model import Model
-from rsa_ppl.fitting.nuts import Sampler, Settings
+from rsa_ppl.fitting.nuts import Settings, run_nuts
 from rsa_ppl.fitting.results import build_groups, settle
 from rsa_ppl.fitting.tasks import gather_tasks
 from rsa_ppl.report.containers import make_container
@@ -28,8 +29,23 @@ _WALL = 1e15
 
 
 def _prepare(agent: Any, data: Any, priors: Any, options: Mapping[str, Any]) -> Programs:
+    arguments = gather_tasks(agent, data, priors, options)
     with tracing():
-        return Programs(Model(*gather_tasks(agent, data, priors, options)))
+        model = Model(*arguments)
+        try:
+            programs = Programs(model)
+        except (TypeError, ValueError):
+            programs = None
+    if programs is None:
+        # While JAX remembers a float32 program, it hands out that program's copy of an array.
+        del model
+        jax.clear_caches()
+        gc.collect()
+        programs = Programs(Model(*arguments))
+    for design in programs.model.designs:
+        for doubt in design.doubts:
+            warnings.warn(doubt, stacklevel=3)
+    return programs
 
 
 def _generator(seed: Any) -> np.random.Generator:
@@ -73,9 +89,10 @@ def fit(
     with jax.enable_x64(True):
         programs = _prepare(agent, data, priors, options)
         positions, statistics = _sample(programs, settings, generator, progress)
-        evidence = bridge(programs, positions, statistics["lp"], generator)
-        groups = build_groups(programs, positions, generator, is_prior=False)
+        bridging = in_background(bridge, programs, positions, statistics["lp"], *generator.spawn(1))
+        building = in_background(build_groups, programs, positions, generator, is_prior=False)
         rejections = list(checks.rejected_draws(programs, np.concatenate(positions)))
+    evidence, groups = bridging.result(), building.result()
     posterior = groups["posterior"]
     r_hat = checks.worst_r_hat(posterior)
     doubts = [*rejections, *checks.sampling_doubts(statistics, r_hat, settings.max_tree_depth)]
@@ -95,19 +112,12 @@ def fit(
 def _sample(
     programs: Programs, settings: Settings, generator: np.random.Generator, progress: bool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    sampler = Sampler(programs, settings) if programs.model.size else None
-    starts, densities = checks.starting_points(programs, settings.chains, generator)
-    if sampler is None:  # Discrete parameters alone are drawn exactly.
-        shape = settings.chains, settings.draws
+    if not programs.model.size:  # Discrete parameters alone are drawn exactly.
+        shape, (_, densities) = settings[:2], checks.starting_points(programs, 1, generator)
         return np.zeros((*shape, 0)), {"lp": np.full(shape, densities[0])}
-    with progress_bar(
-        "Sampling", settings.chains * (settings.warmup + settings.draws), "draws"
-    ) as bar:
-        report = bar.update if progress else lambda _: None
-        positions, statistics = sampler.run(starts, densities, generator, report)
-    if not statistics["acceptance_rate"].any() and settings.warmup >= 100:
-        raise checks.no_gradient()
-    return positions, statistics
+    transitions = settings.chains * (settings.warmup + settings.draws)
+    with progress_bar("Sampling", transitions, "draws") as bar:
+        return run_nuts(programs, settings, generator, bar.update if progress else lambda _: None)
 
 
 def prior_predictive(

@@ -1,5 +1,6 @@
 """Matches the cells of a column to an agent's own values."""
 
+import difflib
 import enum
 import math
 from collections import Counter, defaultdict
@@ -130,6 +131,26 @@ def match_conditions(column: Column, known: Collection[Any] = ()) -> list[Any]:
     if all(value.is_integer() for value in values if isinstance(value, float)):
         values = [int(value) if isinstance(value, float) else value for value in values]
     return values
+
+
+def stray_labels(values: Sequence[Any], known: Collection[Any]) -> dict[int, str]:
+    """Labels that look like slips, by position. An `else` in the agent would hide them."""
+    strange = {i: v for i, v in enumerate(values) if isinstance(v, str) and v not in known}
+    if 2 * sum(type(value) in (int, float, bool) for value in values) > len(values):
+        return {i: f"{word!r} stands among numbers or truth values." for i, word in strange.items()}
+    familiar = {value for value in values if isinstance(value, str) and value in known}
+    return {
+        i: f"the agent knows {other!r}, but not {word!r}."
+        for i, word in strange.items()
+        for other in sorted(familiar)
+        if _is_slip_for(word, other)
+    }
+
+
+def _is_slip_for(word: str, other: str) -> bool:
+    same_digits = list(filter(str.isdigit, word)) == list(filter(str.isdigit, other))
+    plausible = same_digits and abs(len(word) - len(other)) <= 1 and word[:1] == other[:1]
+    return plausible and difflib.SequenceMatcher(None, word, other).ratio() >= 0.8
 
 
 def _is_inexact(value: Any) -> bool:

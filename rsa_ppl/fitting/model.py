@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.extend.core import jaxpr_as_fun
 
 from rsa_ppl.core.errors import LimitError, ModelError, name_of, unknown
 from rsa_ppl.core.tracing import Array
@@ -50,6 +49,8 @@ class Model:
         self.jaxpr, shapes = jax.make_jaxpr(self._run_agents, return_shape=True)(
             np.zeros(self.size)
         )
+        # A compiled program keeps these, and must not see later edits to the user's arrays.
+        self._constants = [np.array(constant) for constant in self.jaxpr.consts]
         self._tree = jax.tree.structure(shapes)
         self._links = [_Link(predictor) for predictor in self.predictors]
         self.designs = [link.design for link in self._links]
@@ -95,7 +96,9 @@ class Model:
 
     def evaluate(self, position: Array, summaries: Sequence[Array]) -> Evaluation:
         """The data are an argument, so that a compiled program serves other data of their shape."""
-        outputs = self._tree.unflatten(jaxpr_as_fun(self.jaxpr)(position))
+        outputs = self._tree.unflatten(
+            jax.core.eval_jaxpr(self.jaxpr.jaxpr, self._constants, position)
+        )
         log_prior, log_jacobian, parameters, discrete, tables, links = outputs
         predictions = [link.predict(*each) for link, *each in zip(self._links, tables, links)]
         likelihoods = [

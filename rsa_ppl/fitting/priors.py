@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as numpyro_dist
-from numpyro.distributions import transforms
+from numpyro.distributions import constraints, transforms
 
 from rsa_ppl.core.distribution import Distribution, Finite
 from rsa_ppl.core.errors import ModelError, show, unknown
@@ -212,12 +212,22 @@ def _continuous(name: str, spec: Any) -> numpyro_dist.Distribution:
     return prior
 
 
+class _Sigmoid(transforms.SigmoidTransform):
+    def log_abs_det_jacobian(self, x: Array, y: Array, intermediates: Any = None) -> Array:
+        """The same number as NumPyro's, in a quarter of the operations to compile."""
+        return 2 * jnp.log(jax.nn.sigmoid(x)) - x
+
+
 def _transform(prior: numpyro_dist.Distribution) -> transforms.Transform:
     """From unbounded coordinates to the prior's support. Normal ones are not centred, which
     spares hierarchical models the funnel in which NUTS diverges."""
     plain = prior
     while isinstance(plain, (numpyro_dist.ExpandedDistribution, numpyro_dist.Independent)):
         plain = plain.base_dist
+    if isinstance(prior.support, constraints.interval):
+        low, high = prior.support.lower_bound, prior.support.upper_bound
+        stretch = transforms.AffineTransform(low, high - low, constraints.unit_interval)
+        return transforms.ComposeTransform([_Sigmoid(), stretch])
     if type(plain) not in (numpyro_dist.Normal, numpyro_dist.LogNormal):
         return transforms.biject_to(prior.support)
     parts = transforms.AffineTransform(plain.loc, plain.scale), transforms.biject_to(plain.support)

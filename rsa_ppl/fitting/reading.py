@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
@@ -14,6 +15,8 @@ from rsa_ppl.core.errors import ModelError, show, unknown
 from rsa_ppl.core.values import outcome_key
 from rsa_ppl.fitting.spelling import Unreadable, decimal_mark, folded, parse, tidy
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""What spreadsheets save. A few labels are too little to tell other code pages apart."""
 _SNIFFED_LINES = 30
 _NAMED_ROWS = 8
 _NAMED_PROBLEMS = 6
@@ -163,16 +166,16 @@ def _read_file(path: Path, known_column: Hashable) -> Sheet:
 
 
 def _rows(path: Path) -> list[Row]:
-    import charset_normalizer
+    import charset_normalizer  # Here, since a DataFrame needs neither.
     import clevercsv
 
-    # Among all code pages, a short file of labels gives too little to go on.
-    decoded = charset_normalizer.from_bytes(
-        path.read_bytes(), threshold=1e9, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if decoded is None or path.suffix.lower() in (".xlsx", ".xls", ".ods", ".rds", ".parquet"):
+    readings = charset_normalizer.from_bytes(
+        path.read_bytes(), threshold=math.inf, cp_isolation=_ENCODINGS
+    )
+    if not readings or path.suffix.lower() in (".xlsx", ".xls", ".ods", ".rds", ".parquet"):
         raise DataError(f"{path} is not text. Save it as CSV in UTF-8, or pass a DataFrame.")
-    lines = io.StringIO(str(decoded), newline=None).readlines()
+    text = str(min(readings, key=lambda reading: reading.encoding != "utf_8"))
+    lines = io.StringIO(text.replace("\0", ""), newline=None).readlines()
     sample = [line for line in lines[: 10 * _SNIFFED_LINES] if line.strip()][:_SNIFFED_LINES]
     dialect = clevercsv.Detector().detect("".join(sample), delimiters=[",", ";", "\t", "|"])
     separator = (dialect and dialect.delimiter) or ","

@@ -23,7 +23,8 @@ MAX_DEMANDED_VALUES = 250_000_000
 MAX_PREDICTIONS = 10_000_000
 """Draws times conditions times outcomes, past which only some draws' predictions are kept."""
 
-_BATCH_VALUES = 2**20
+_BATCH_VALUES = 2**16
+"""Few enough to stay in the processor's cache."""
 
 
 def settle(
@@ -55,7 +56,8 @@ class TrialGroups:
         for start in range(0, len(predictions[0]), step):
             for i, (task, (condition, response)) in enumerate(zip(self._tasks, self._trials)):
                 part = predictions[i][start : start + step]
-                self._simulated[i].append(task.kind.simulate(part, condition, generator))
+                drawn = task.kind.simulate(part, condition, generator)
+                self._simulated[i].append(_as_stored(task, drawn))
                 if not self._is_prior:
                     rows = slice(self._filled, self._filled + len(part))
                     scores = task.kind.trial_log_likelihood(part, condition, response)
@@ -67,12 +69,9 @@ class TrialGroups:
         for task, (_, response), parts in zip(self._tasks, self._trials, self._simulated):
             name = storable(task.task or task.title)
             axis = f"{name}_trial" if task.task or name == "trial" else "trial"
-            values, attrs = np.concatenate(parts).reshape(*self._shape, -1), {}
-            if isinstance(task.kind, Choices):
-                if task.outcomes.dtype.kind in "iuf":
-                    response, values = task.outcomes[response], _compact(task.outcomes).take(values)
-                else:  # ArviZ takes only numbers.
-                    attrs = {"labels": task.outcomes.tolist()}
+            values = np.concatenate(parts).reshape(*self._shape, -1)
+            response = _as_stored(task, response).astype(values.dtype)
+            attrs = {"labels": task.outcomes.tolist()} if _is_labelled(task) else {}
             trials = {axis: np.arange(len(response))}
             observed[name] = xr.DataArray(response, trials, [axis], attrs=attrs)
             simulated[name] = xr.DataArray(values, trials, ["chain", "draw", axis], attrs=attrs)
@@ -92,13 +91,16 @@ class TrialGroups:
         }
 
 
-def _compact(numbers: np.ndarray) -> np.ndarray:
-    """Small whole numbers in two bytes, which still leaves room for arithmetic on them."""
-    return (
-        numbers.astype(np.int16)
-        if numbers.dtype.kind == "i" and abs(numbers).max() < 128
-        else numbers
-    )
+def _is_labelled(task: Trials) -> bool:
+    """Whether responses are stored as positions in a list of labels. ArviZ takes only numbers."""
+    return isinstance(task.kind, Choices) and task.outcomes.dtype.kind not in "iuf"
+
+
+def _as_stored(task: Trials, responses: np.ndarray) -> np.ndarray:
+    if not isinstance(task.kind, Choices) or _is_labelled(task):
+        return responses
+    small = task.outcomes.dtype.kind == "i" and abs(task.outcomes).max() < 128
+    return task.outcomes.astype(np.int16 if small else task.outcomes.dtype).take(responses)
 
 
 def _sample_coords(chains: int, draws: np.ndarray) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SPACED_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?")
 _INVISIBLE = dict.fromkeys([0, 0x200B, 0xFEFF])
 _LOOKALIKES = str.maketrans("_\u2018\u2019\u2212", " ''-")
 _TRUTH = {"true": True, "false": False}
@@ -31,7 +32,9 @@ def folded(text: str) -> str:
 
 def _numeral(text: str) -> str | None:
     numeral = text if _NUMBER.fullmatch(text) else folded(text)
-    return numeral if _NUMBER.fullmatch(numeral) else None
+    if _SPACED_THOUSANDS.fullmatch(numeral):
+        numeral = numeral.replace(" ", "")
+    return numeral if _NUMBER.fullmatch(numeral) and "_" not in text else None
 
 
 def decimal_mark(cells: Iterable[Any]) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rsa_ppl.core.tracing import Array
+from rsa_ppl.core.tracing import Array, is_traced
 
 _MOST_DENSE = 100
 """With more coordinates, warm-up has too few draws to estimate correlations."""
@@ -32,7 +32,10 @@ class Spread(NamedTuple):
         return Spread(scale[:, None] * root)
 
     def stretch(self, standard: Array) -> Array:
-        return standard * self.root if self.root.ndim == 1 else standard @ self.root.T
+        if self.root.ndim == 1:
+            return standard * self.root
+        # XLA fuses a sum of products with its neighbours, and a matrix product not.
+        return (self.root * standard).sum(1) if is_traced(standard) else standard @ self.root.T
 
     def standardize(self, points: np.ndarray) -> np.ndarray:
         return points / self.root if self.root.ndim == 1 else points @ np.linalg.inv(self.root).T

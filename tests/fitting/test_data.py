@@ -61,6 +61,7 @@ VARIANTS = {
     "padded title": "Experiment 1;;;;\n;;;;\n" + CLEAN.replace(",", ";"),
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
+    "padding of NULs": CLEAN.replace("null", "null\0"),
     "counts with a point": CLEAN.replace(",3\n", ",3.0\n"),
     "unobserved labels": CLEAN + "other,nowhere,True,1,0\n",
 }
@@ -101,6 +102,8 @@ class Colour(enum.Enum):
         (["1", 1], "1"),
         (["2", "3"], "2.0"),
         ([0.1 + 0.2, 0.4], "0.3"),
+        ([-3, 3], "\u22123"),
+        ([1200, 1], "1\u00a0200"),
         ([None, "some"], "None"),
         (["a", "A"], " a "),
         (list(Colour), "red"),
@@ -175,6 +178,22 @@ def test_what_cannot_be_read_is_named_by_line(old, new, message, tmp_path):
 def test_a_label_that_fits_two_outcomes_is_not_guessed():
     with pytest.raises(DataError, match="'ab' may be 'AB' or 'Ab'"):
         likelihood(lambda: Categorical(vs=["Ab", "AB"]), pd.DataFrame({"word": ["ab"]}))
+
+
+@pytest.mark.parametrize(
+    "cells, message",
+    [
+        (["social", "socail"], "row 1: the agent knows 'social', but not 'socail'"),
+        ([1, 2, "about 3"], "row 2: 'about 3' stands among numbers"),
+    ],
+)
+def test_a_slip_that_the_agents_else_would_hide_is_pointed_out(cells, message):
+    def agent(goal):
+        return Bernoulli(0.25 if goal == "social" else 0.5)
+
+    with pytest.warns(UserWarning, match=message):
+        likelihood(agent, pd.DataFrame({"goal": cells, "word": True}))
+    likelihood(agent, pd.DataFrame({"goal": ["social", "antisocial"], "word": True}))
 
 
 def test_impossible_responses_are_named_with_the_remedy():

@@ -1,6 +1,8 @@
+import math
 from functools import partial
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,12 +18,13 @@ from fitting.games import (
     assert_mean,
     frame,
     log_likelihood,
+    midpoints,
     numpy_speaker,
     quadrature,
     speaker,
 )
 from numpyro.distributions import Normal, Uniform
-from scipy import stats
+from scipy import special, stats
 
 from rsa_ppl import Bernoulli, LimitError, ModelError, fit, marginalize, probs
 from rsa_ppl.fitting import (
@@ -168,6 +171,19 @@ def test_an_edit_to_what_the_agent_reads_is_never_missed(compilations):
     assert compilations
     shares[1500] = 1.0
     assert find_map(coin, data, **options).parameters["bias"] == pytest.approx(0.25, abs=1e-5)
+    shares = np.full(3000, 0.5)
+    assert find_map(coin, data, **options).parameters["bias"] == pytest.approx(0.5, abs=1e-5)
+
+
+def test_data_that_differ_only_in_what_was_rated_do_not_share_a_program():
+    def agent(item):
+        return Bernoulli(0.25)
+
+    data = pd.DataFrame({"item": range(200), "asked": True, "rating": 0.25})
+    options = {"response": "rating", "probability_of": "asked", "noise": 1, "priors": {}}
+    first = find_map(agent, data, **options).log_likelihood
+    second = find_map(agent, data.assign(asked=data.item != 100), **options).log_likelihood
+    assert first - second == pytest.approx(0.5**2 / 2)
 
 
 def test_large_fits_build_their_trials_on_demand(uniform, monkeypatch):
@@ -199,20 +215,59 @@ def test_the_prior_predictive_ignores_the_responses():
     assert table.predicted["blue_circle", "blue"] == pytest.approx(expected, abs=0.03)
 
 
-def test_unmixed_chains_and_divergences_are_reported_in_words():
-    with pytest.warns(UserWarning) as caught:
+def test_unmixed_chains_are_reported_in_words():
+    with pytest.warns(UserWarning, match="The chains disagree about") as caught:
         result = fit(speaker, PRODUCTION, **OPTIONS, warmup=1, draws=30)
-    text = " ".join(str(warning.message) for warning in caught)
-    assert "ended in a divergence" in text and "The chains disagree about" in text
-    assert {warning.filename for warning in caught} == {__file__}
-    assert "divergence" in result.sample_stats.attrs["warnings"]
+    assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="its chains disagree"):
+        log_marginal_likelihood(result)
+
+
+def test_a_divergence_leads_to_shorter_steps_unless_the_target_was_given():
+    def agent(weight, scale):
+        return Bernoulli(1 / (1 + math.exp(-weight * scale)))
+
+    data = pd.DataFrame({"heads": [True, False], "n": [40, 20]})
+    options = {"response": "heads", "count": "n"}
+    options["priors"] = {"weight": Normal(0, 1), "scale": Uniform(0.5, 6)}
+    with pytest.warns(UserWarning) as caught:
+        fit(agent, data, **options, target_accept=0.6)
+    assert "ended in a divergence" in str(caught[0].message)
+    result = fit(agent, data, **options)
+    assert result.sample_stats["acceptance_rate"].mean() > 0.92
+    weights, scales = np.meshgrid(midpoints(-5, 5, 2000), midpoints(0.5, 6))
+    scores = stats.binom.logpmf(40, 60, special.expit(weights * scales)) - weights**2 / 2
+    assert result.posterior["scale"].mean() == pytest.approx(quadrature(scores, scales)[1], abs=0.3)
+
+
+def test_an_array_that_a_float32_program_used_can_be_fitted():
+    shares = np.full(9, 0.5)
+    jitted = jax.jit(lambda bias: (bias * shares).max())
+    jitted(1.0)
+    data, priors = pd.DataFrame({"heads": [True, False, False, False]}), {"bias": Uniform(0, 1)}
+    mode = find_map(
+        lambda bias: Bernoulli((bias * shares).max()), data, response="heads", priors=priors
+    )
+    assert mode.parameters["bias"] == pytest.approx(0.5, abs=1e-5)
+
+
+def test_a_likelihood_without_a_gradient_is_refused():
+    data = pd.DataFrame({"heads": [True]})
+    priors = {"p": Uniform(0, 1)}
+    with pytest.raises(ModelError, match="no finite gradient"):
+        fit(
+            lambda p: Bernoulli(p + jnp.linalg.norm(p * np.zeros(2))),
+            data,
+            response="heads",
+            priors=priors,
+        )
 
 
 def test_a_posterior_that_strays_beyond_what_the_agent_accepts_is_reported():
     data = pd.DataFrame({"heads": [True] * 5})
     with pytest.warns(UserWarning) as caught:
         fit(lambda p: Bernoulli(p), data, response="heads", priors={"p": Normal(1, 0.2)}, draws=100)
-    assert any("rejects" in str(w.message) or "accepts" in str(w.message) for w in caught)
+    assert any("values that the agent rejects" in str(warning.message) for warning in caught)
 
 
 def test_the_parameters_of_a_bundled_model_are_recovered():
