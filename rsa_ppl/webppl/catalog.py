@@ -44,7 +44,7 @@ FUNCTIONS = {
         """all any append apply cache compose condition cons constF dirichletDrift entropy error
         everyOther expectation extend falseF filter find first flip fourth gaussianDrift groupBy gt
         idF isEven isOdd last listMean listStdev listVar lt makeBetaBernoulli makeDirichletDiscrete
-        map map2 mapData mapIndexed mapN mapObject marginalize maxWith minWith most normalize
+        map map2 mapData mapIndexed mapN mapObject maxWith minWith most normalize
         observe product reduce remove repeat rest sampleWithFactor second secondLast snoc sort
         sortOn span sum third trueF uniformDraw uniformDrift zip """
         + " ".join(DRAWS),
@@ -104,6 +104,7 @@ FUNCTIONS = {
     "deserializeDist": "wp.deserialize_dist",
     "dp.cache": "wp.cache",
     "json.read": "wp.read_json",
+    "marginalize": "wp.marginalize_in_order",
     "serializeDist": "js.stringify",
     "util.serialize": "js.serialize",
 }

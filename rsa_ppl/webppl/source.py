@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rsa_ppl.core.errors import ModelError
 
 MAX_BYTES = 2_000_000
-MAX_PROBLEMS_SHOWN = 100
+MAX_PROBLEMS = 200
 EXCERPT_WIDTH = 120
 
 
@@ -75,7 +75,7 @@ def printable(text: str) -> str:
 
 def refusal(problems: Iterable[Problem]) -> WebPPLError:
     found = sorted(dict.fromkeys(problems), key=lambda p: (p.at.source.name, p.at.line))
-    lines = [f"{at}: {message}\n    {at.excerpt()}" for at, message in found[:MAX_PROBLEMS_SHOWN]]
-    if len(found) > MAX_PROBLEMS_SHOWN:
-        lines.append(f"... and {len(found) - MAX_PROBLEMS_SHOWN} more.")
+    lines = [f"{at}: {message}\n    {at.excerpt()}" for at, message in found[:MAX_PROBLEMS]]
+    if len(found) >= MAX_PROBLEMS:
+        lines.append("There may be more.")
     return WebPPLError("\n".join(["This WebPPL program cannot be translated.", *lines]))

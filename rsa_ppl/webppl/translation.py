@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import ast
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,8 +45,28 @@ class Translation:
     def formatted(self) -> str:
         import black
 
-        with deep_recursion():
-            return black.format_str(self.text, mode=black.Mode(line_length=LINE_LENGTH))
+        with deep_recursion(), _without_collection():
+            text = black.format_str(self.text, mode=black.Mode(line_length=LINE_LENGTH))
+            try:
+                ast.parse(text)
+            except (
+                SyntaxError,
+                MemoryError,
+            ):  # Black nests a long conditional past Python's limit.
+                return self.text
+        return text
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Building trees sets off the garbage collector, which then walks all of JAX for nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def translate_files(paths: Sequence[Path]) -> str:
@@ -58,7 +81,7 @@ def translate(
     if not sources:
         raise WebPPLError("No WebPPL file was named.")
     problems: list[Problem] = []
-    with deep_recursion():
+    with deep_recursion(), _without_collection():
         body = [statement for source in sources for statement in parse(source, problems)]
         program = t.Function(Place(sources[0], 1), [], body)
         return_last_value(body)

@@ -56,7 +56,7 @@ class Heap:
     def __init__(self) -> None:
         self.reader: Any = None
         self.stale: dict[Any, None] = {}
-        self.sites: dict[Hashable, Any] = {}
+        self.sites: dict[tuple[Hashable, Any], Any] = {}
 
     def read(self, cell: Cell) -> Shape:
         cell.readers[self.reader] = None

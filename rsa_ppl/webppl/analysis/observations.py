@@ -28,7 +28,6 @@ class Observations:
         self.flow = flow
         nodes = list(t.walk(program))
         self.calls = [(catalog.callee_name(n.callee), n) for n in nodes if isinstance(n, t.Call)]
-        self.weighs_before_drawing = any(name == "sampleWithFactor" for name, _ in self.calls)
         ordered = self.ordered_sites(nodes)
         # The calls whose distribution must list its support as WebPPL does.
         self.ordered = self.makers(ordered)
@@ -51,6 +50,12 @@ class Observations:
         keys = (self.flow.field_names(self.flow.shape(a)) or () for a in call.arguments)
         return "prints" in self.flow.effects_in(call) or any("maxExecutions" in k for k in keys)
 
+    def needs_order(self, call: t.Call) -> bool:
+        """Whether this `Infer` must visit its worlds as WebPPL does."""
+        if call in self.ordered or "prints" in self.flow.effects_in(call):
+            return True
+        return self.is_searched(call) and any(name == "sampleWithFactor" for name, _ in self.calls)
+
     def operands(self, call: t.Call) -> list[Shape]:
         is_method = (catalog.callee_name(call.callee) or "").startswith(".")
         receiver = [call.callee.target] if is_method else []  # type: ignore[attr-defined]
@@ -61,13 +66,14 @@ class Observations:
         return {site for site in everything if isinstance(site, kinds)}
 
     def makers(self, sites: set[Any]) -> set[t.Node]:
-        found = set()
-        for key, site in self.flow.sites.items():
+        """The expressions that make these sites. A site's key starts with its expression."""
+        found: set[Any] = set()
+        for (key, _), site in self.flow.sites.items():
             if site in sites:
                 while isinstance(key, tuple):
                     key = key[0]
                 found.add(key)
-        return found  # type: ignore[return-value]
+        return found
 
     def ordered_sites(self, nodes: list[t.Node]) -> set[Any]:
         unordered = {

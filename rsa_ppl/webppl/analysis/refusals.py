@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import difflib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rsa_ppl.webppl import catalog
 from rsa_ppl.webppl.analysis.flow import Closure, Flow
 from rsa_ppl.webppl.runtime.inference import METHODS, REFUSED_OPTIONS
 from rsa_ppl.webppl.runtime.methods import NATIVE_CALLBACK
-from rsa_ppl.webppl.source import Problem, printable
+from rsa_ppl.webppl.source import MAX_PROBLEMS, Problem, printable
 from rsa_ppl.webppl.syntax import tree as t
 
 _ADVICE = {
@@ -88,7 +88,9 @@ def find_problems(program: t.Function, flow: Flow, *, is_refused: bool) -> list[
     An unknown name is no error in WebPPL until it is evaluated. So one in a function that is never
     called, or a bare one in a branch, is left to fail at run time, unless we know what it is.
     """
-    found = list(_visit(program, flow, is_reached=True, is_branch=False))
+    visit = _visit(program, flow, is_reached=True, is_branch=False)
+    found = list(itertools.islice(visit, MAX_PROBLEMS))
+    is_refused = is_refused or len(found) == MAX_PROBLEMS
     is_refused = is_refused or any(is_fatal for _, is_fatal in found)
     return [problem for problem, _ in found] if is_refused else []
 
@@ -123,8 +125,8 @@ def _visit(
         yield from _visit(part, flow, is_reached, is_branch or (is_choice and index > 0))
 
 
-def _nearest(name: str, names: object) -> str:
-    close = difflib.get_close_matches(name[:60], list(names), n=1, cutoff=0.75)  # type: ignore[call-overload]
+def _nearest(name: str, names: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name[:60], list(names), n=1, cutoff=0.75)
     return f" Did you mean {close[0]}?" if close else ""
 
 

@@ -112,63 +112,55 @@ def _keywords(w: Writer, fields: dict[str, t.Node]) -> list[str]:
     return [f"{name}={w.value(value, needed=True)}" for name, value in fields.items()]
 
 
-def _options(use: Use, options: t.Node | None) -> tuple[list[str], bool] | None:
-    """Options as keywords, and whether they name a method."""
-    w = use.w
+def _model_and_options(use: Use) -> tuple[t.Node, t.Node | None] | None:
+    """Tell apart the forms of `Infer` and `Enumerate`."""
+    match use.name, use.arguments:
+        case _, [model] if use[0].only("function"):
+            return model, None
+        case "Infer", [t.Object() as options] if "model" in options.fields():
+            return options.fields()["model"], options
+        case "Infer", [options, model] if use.takes("object", "function"):
+            return model, options
+        case "Enumerate", [model, t.Object() as options] if "method" not in options.fields():
+            return model, options
+    return None
+
+
+def _options(w: Writer, options: t.Node | None) -> list[str] | None:
+    """WebPPL's options as keywords."""
     if not isinstance(options, t.Object):
-        given = [f"**wp.infer_options({w.value(options)})"] if options else []
-        return given, bool(options) and not w.flow.field(w.shape(options), "method").only(
-            "undefined"
-        )  # type: ignore[arg-type]
+        return [f"**wp.infer_options({w.value(options)})"] if options else []
     fields = options.fields()
-    chosen = [fields.get(key) for key in ("method", "strategy")]
+    chosen = [fields.pop(key, None) for key in ("method", "strategy")]
     if not all(isinstance(node, t.Literal | None) for node in chosen):
         return None
     name, strategy = (getattr(node, "value", None) for node in chosen)
-    method, names = METHODS[name if use.name == "Infer" else "enumerate"]
-    kept = {
-        names[key]: value for key, value in fields.items() if key in names and key != "strategy"
-    }
+    method, names = METHODS[name]
+    kept = {names[key]: value for key, value in fields.items() if key in names}
     if not all(w.shape(value).only("number") for value in kept.values()):
         return None
     keywords = [f"method={method!r}"] if method else []
     if strategy in STRATEGIES and not method:
         keywords.append(f"strategy={STRATEGIES[strategy]!r}")
-    return keywords + _keywords(w, kept), name is not None
+    return keywords + _keywords(w, kept)
 
 
 @idiom("Infer Enumerate")
 def _infer(use: Use) -> Code | None:
-    w, first, second = use.w, *[*use.arguments, None, None][:2]
-    if first is None or len(use) > 2:
+    w, parts = use.w, _model_and_options(use)
+    if parts is None or (keywords := _options(w, parts[1])) is None:
         return None
-    if use.name == "Enumerate" or (len(use) == 1 and use[0].only("function")):
-        model, options = first, second
-        if isinstance(getattr(second, "fields", dict)().get("method"), t.Node) or (
-            second and not isinstance(second, t.Object)
-        ):
-            return None
-    elif second and use[0].only("object") and use[1].only("function"):
-        model, options = second, first
-    elif isinstance(first, t.Object) and "model" in first.fields() and not second:
-        model, options = first.fields()["model"], first
-    else:
-        return None
-    found = _options(use, options)
-    if found is None:
-        return None
-    keywords, has_method = found
+    model, options = parts
     w.wishes[model] = f"{w.declaring}_model" if w.declaring and w.is_top_level else "model"
-    if "samples" in w.flow.effects_in(use.node) and not has_method:
-        return c.call("wp.infer_or_sample", w.value(model), *keywords)
-    is_sampled = any(keyword.startswith("method=") for keyword in keywords)
-    if not is_sampled and (
-        use.node in w.seen.ordered
-        or "prints" in w.flow.effects_in(use.node)
-        or (w.seen.is_searched(use.node) and w.seen.weighs_before_drawing)
-    ):
-        return c.call("wp.infer_in_order", w.value(model), *keywords)
-    return c.call(w.public("Infer"), w.value(model), *keywords)
+    effects = w.flow.effects_in(use.node)
+    method = w.flow.field(w.shape(options), "method") if options else s.UNDEFINED
+    if "samples" in effects and use.name == "Infer" and method.only("undefined"):
+        function = "wp.infer_or_sample"
+    elif w.seen.needs_order(use.node) and not any(k.startswith("method=") for k in keywords):
+        function = "wp.infer_in_order"
+    else:
+        function = w.public("Infer")
+    return c.call(function, w.value(model), *keywords)
 
 
 @idiom("marginalize")
@@ -182,7 +174,7 @@ def _marginalize(use: Use) -> Code | None:
     ):
         use.w.wishes[use.arguments[1]] = "project"
         return use.public(use.needed(0), use.code(1))
-    return None
+    return c.call("wp.marginalize", use.code(0), use.code(1))
 
 
 @idiom("expectation")

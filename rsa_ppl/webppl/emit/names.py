@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import itertools
 import keyword
 from collections.abc import Callable, Collection
 
@@ -14,11 +13,15 @@ from rsa_ppl.webppl.syntax import tree as t
 _ALWAYS_RESERVED = {*keyword.kwlist, *dir(builtins), *RUNTIME_NAMES, "global_store", "math", "_"}
 
 
+_MOST_SHARERS = 50  # Bounds the pairwise comparison.
+
+
 class Names:
     def __init__(self, program: t.Function, loops: Collection[t.Function]) -> None:
         """`loops` are the callbacks that become `for` statements, and so share a Python scope."""
         self.of: dict[t.Variable, str] = {}
         self.loops = loops
+        self.numbers: dict[tuple[t.Function, str], int] = {}  # The suffixes reached so far.
         self.taken: dict[t.Function, set[str]] = {}
         used = {t.free_path(n) for n in t.walk(program) if isinstance(n, t.Name | t.Member)}
         self.reserved = _ALWAYS_RESERVED | {snake_case(p.rpartition(".")[2]) for p in used if p}
@@ -36,9 +39,11 @@ class Names:
 
             def is_free(name: str, new: t.Variable = variable) -> bool:
                 others = holders.get(name, ())
-                return name not in outside and all(_can_share(new, o, function) for o in others)
+                if name in outside or len(others) >= _MOST_SHARERS:
+                    return False
+                return all(_can_share(new, other, function) for other in others)
 
-            self.of[variable] = name = self.first_free(variable.name, is_free)
+            self.of[variable] = name = self.first_free(function, variable.name, is_free)
             holders.setdefault(name, []).append(variable)
         self.taken[function] = taken = outside | set(holders)
         for child in inner:
@@ -47,17 +52,19 @@ class Names:
             if child in self.loops:
                 taken |= self.taken[child]
 
-    def first_free(self, wish: str, is_free: Callable[[str], bool]) -> str:
+    def first_free(self, function: t.Function, wish: str, is_free: Callable[[str], bool]) -> str:
         stem = snake_case(wish)
         stem = "unnamed" if stem == "_" else stem
         first = f"{stem}_" if stem in self.reserved else stem
-        numbered = (f"{stem.rstrip('_')}_{number}" for number in itertools.count(2))
-        candidates = itertools.chain([first], numbered)
-        return next(name for name in candidates if name not in self.reserved and is_free(name))
+        name, number = first, self.numbers.get((function, stem), 2)
+        while name in self.reserved or not is_free(name):
+            self.numbers[function, stem] = number
+            name, number = f"{stem.rstrip('_')}_{number}", number + 1
+        return name
 
     def fresh(self, function: t.Function, wish: str, *, keep: bool = True) -> str:
         """A name of our own in `function`. Without `keep`, the next expression may have it too."""
-        name = self.first_free(wish, lambda name: name not in self.taken[function])
+        name = self.first_free(function, wish, lambda name: name not in self.taken[function])
         if keep:
             self.taken[function].add(name)
         return name

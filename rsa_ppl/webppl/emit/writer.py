@@ -41,6 +41,7 @@ class Writer:
         self.imports: set[str] = set()
         self.origins: list[Place] = []
         self.wishes: dict[t.Node, str] = {}  # Names for functions that had none.
+        self.written: set[t.Item] = set()
         self.is_expression = cache(self._is_expression)
         self.function = program
         # Of the statement being written:
@@ -88,6 +89,10 @@ class Writer:
         outer = self.place, self.owner, self.declaring, self.before
         self.place, self.owner, self.declaring, self.before = node.at, self.function, None, []
         lines = self.statement_lines(node)
+        # An object of options that became keywords leaves its comments behind.
+        left = [n for n in t.walk(node) if isinstance(n, t.Item) and n not in self.written]
+        self.before[:0] = [comment for item in left for comment in item.above + item.beside]
+        self.written.update(left)
         if node.beside and len(lines) == len(node.beside) == 1:
             lines[0] += f"  {node.beside[0]}"
             lines = [*node.above, *self.before, *lines]
@@ -251,6 +256,7 @@ class Writer:
         return Code(objects.get(path) or f"js.not_defined({path!r})")
 
     def display(self, brackets: str, items: list[tuple[t.Item, str]]) -> Code:
+        self.written.update(item for item, _ in items)
         if not any(item.above or item.beside for item, _ in items):
             return Code(brackets[0] + ", ".join(text for _, text in items) + brackets[1])
         lines = [brackets[0]]

@@ -90,9 +90,11 @@ def number_text(value: Any) -> str:
 
 def string(value: Any = "") -> str:
     """`String(value)`: 2.0 is "2", and [1, 2] is "1,2"."""
+    return value if isinstance(value, str) else _spelled(value)
+
+
+def _spelled(value: Any) -> str:
     match type_of(value):
-        case "string":
-            return value
         case "number":
             return number_text(value)
         case "boolean":

@@ -67,7 +67,7 @@ def filed_categorical(ps: Any = None, vs: Any = None) -> Distribution:
     """A `Categorical` that lists each value once, in WebPPL's order."""
     given = discrete.Categorical(ps, vs)
     totals: dict[Hashable, list[Any]] = {}
-    for value, weight in zip(given.vs, [1] * len(given.vs) if ps is None else given.ps):
+    for value, weight in zip(given.vs, [1] * len(given.vs) if given.ps is None else given.ps):
         totals.setdefault(outcome_key(value), [value, 0])[1] += weight
     rows = list(totals.values())
     rows = [rows[position] for position in filing_order([value for value, _ in rows])]

@@ -151,11 +151,19 @@ def is_replaying() -> bool:
     return any(len(world.drawn) < len(world.path) for world in _searches.get())
 
 
+def _projected(outcome: Any, project: Any) -> Any:
+    return get(outcome, project) if isinstance(project, str) else project(outcome)
+
+
 def marginalize(dist: Any, project: Any) -> Finite:
-    function = project if callable(project) else lambda outcome: get(outcome, project)
+    """A missing field is undefined."""
+    return rsa_ppl.marginalize(dist, lambda outcome: _projected(outcome, project))
+
+
+def marginalize_in_order(dist: Any, project: Any) -> Finite:
     if isinstance(dist, Samples):
-        return rsa_ppl.marginalize(dist, function)
-    return infer_in_order(lambda: function(rsa_ppl.sample(dist)))
+        return marginalize(dist, project)
+    return infer_in_order(lambda: _projected(rsa_ppl.sample(dist), project))
 
 
 def expectation(dist: Any, function: Any = None) -> Any:

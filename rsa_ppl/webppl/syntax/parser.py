@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 import tree_sitter_javascript
 from tree_sitter import Language, Parser
@@ -16,6 +17,7 @@ from rsa_ppl.webppl.syntax import tree as t
 
 MAX_DEPTH = 500
 MAX_BRACKETS = 60
+MAX_FUNCTIONS = 16  # Python allows 20 loops or comprehensions inside one another.
 
 _BRACKETS = {"array", "object", "arguments", "statement_block", "parenthesized_expression"}
 _LOOP = "a loop is not WebPPL. Use map, repeat or recursion."
@@ -125,6 +127,7 @@ class _Converter:
         self.problems = problems
         self.within = within  # Where the string given to webpplEval stands.
         self.loose_comments: list[str] = []  # From inside an expression; they go above it.
+        self.lifted_comments: set[int] = set()
         self.function_depth = 0
 
     def program(self, text: str) -> list[t.Statement]:
@@ -177,20 +180,35 @@ class _Converter:
         """The named children, with comments set aside."""
         found = []
         for child in node.named_children:
-            if child.type == "comment":
-                self.loose_comments += _comment_lines(child)
-            else:
+            if child.type != "comment":
                 found.append(child)
+            elif child.start_byte not in self.lifted_comments:
+                self.loose_comments += _comment_lines(child)
         return found
 
     # Statements
+
+    def with_trailing_comments(self, nodes: Iterable[Syntax]) -> Iterator[tuple[Syntax, int]]:
+        """Each node and its last row. Without a semicolon, a statement holds the comments after it."""
+        for node in nodes:
+            if node.start_byte in self.lifted_comments:
+                continue
+            comments: list[Syntax] = []
+            last = node
+            while parts := last.children:
+                count = len(list(takewhile(lambda part: part.type == "comment", reversed(parts))))
+                comments[:0], last = parts[len(parts) - count :], parts[-count - 1]
+            comments = [c for c in comments if c.start_byte not in self.lifted_comments]
+            self.lifted_comments.update(comment.start_byte for comment in comments)
+            yield node, last.end_point[0]
+            yield from ((comment, comment.end_point[0]) for comment in comments)
 
     def block(self, nodes: Iterable[Syntax]) -> list[t.Statement]:
         outer_comments = self.loose_comments
         body: list[t.Statement] = []
         above: list[str] = []
         previous_row = None
-        for node in nodes:
+        for node, last_row in self.with_trailing_comments(nodes):
             row = node.start_point[0]
             if previous_row is not None and row > previous_row + 1:
                 above.append("")
@@ -203,7 +221,7 @@ class _Converter:
                     converted[0].above[:0] = above + self.loose_comments
                     above = []
                 body += converted
-            previous_row = node.end_point[0]
+            previous_row = last_row
         if any(above):
             body.append(t.Remark(self.place(node), above=above))
         self.loose_comments = outer_comments
@@ -349,6 +367,9 @@ class _Converter:
         names = self.parts(head[-1]) if head[-1].type == "formal_parameters" else head
         function = t.Function(at, [self.variable(name) for name in names], [])
         self.function_depth += 1
+        if self.function_depth > MAX_FUNCTIONS:
+            message = f"functions are nested deeper than the limit of {MAX_FUNCTIONS}."
+            raise refusal([Problem(at, message)])
         if body.type == "statement_block":
             function.body = self.block(body.named_children)
         else:

@@ -9,6 +9,7 @@ is hoisted only to the top of its frame. So a `var` inside an `if` ends with its
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Container
 from dataclasses import dataclass, field
 
@@ -153,12 +154,15 @@ class _Resolver:
         self, name: t.Name, reader: t.Function, when: int
     ) -> tuple[t.Variable, t.Function | None] | None:
         for function in self.outwards(reader):
-            for frame in reversed(self.frames_of.get((function, name.name), [])):
-                if self.opened[frame] < when < self.closed[frame]:
+            frames = self.frames_of.get((function, name.name), [])
+            for index in reversed(range(bisect(frames, when, key=self.opened.__getitem__))):
+                if when < self.closed[frame := frames[index]]:
                     variables = frame.declared[name.name]
                     if function is reader:
                         variables = [v for v in variables if v.declared < when]
-                        name.too_early = not variables
+                        # The library is declared in the program's first frame, so is there early.
+                        is_library = frame.parent is None and name.name in self.library
+                        name.too_early = not variables and not is_library
                     # An inner function is called only after its frame has run to the end.
                     return (variables[-1], function) if variables else None
             if function.own_name and function.own_name.name == name.name:

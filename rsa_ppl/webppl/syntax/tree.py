@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -188,12 +188,23 @@ class Remark(Statement):
     """Comments with no statement after them."""
 
 
-def children(node: Node) -> Iterator[Node]:
-    for value in vars(node).values():
-        if isinstance(value, Node):
-            yield value
-        elif isinstance(value, list):
-            yield from (item for item in value if isinstance(item, Node))
+_CHILDREN: dict[type, Callable[[Any], Sequence[Node]]] = {
+    **dict.fromkeys((Item, Declare, Evaluate, Return), lambda node: (node.value,)),
+    **dict.fromkeys((Array, Object), lambda node: node.items),
+    **dict.fromkeys((Binary, Logical), lambda node: (node.left, node.right)),
+    Function: lambda node: node.body,
+    Member: lambda node: (node.target, node.key),
+    Call: lambda node: (node.callee, *node.arguments),
+    Unary: lambda node: (node.operand,),
+    Conditional: lambda node: (node.test, node.then, node.otherwise),
+    Store: lambda node: (node.key, node.value),
+    If: lambda node: (node.test, *node.then, *node.otherwise),
+}
+
+
+def children(node: Node) -> Sequence[Node]:
+    parts = _CHILDREN.get(type(node))
+    return parts(node) if parts else ()
 
 
 def walk(node: Node, *, into_functions: bool = True) -> Iterator[Node]:
@@ -203,7 +214,7 @@ def walk(node: Node, *, into_functions: bool = True) -> Iterator[Node]:
         current = pending.pop()
         yield current
         if into_functions or current is node or not isinstance(current, Function):
-            pending.extend(reversed(list(children(current))))
+            pending.extend(reversed(children(current)))
 
 
 def statements(body: list[Statement]) -> list[Statement]:
