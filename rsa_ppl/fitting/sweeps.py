@@ -13,20 +13,22 @@ import cloudpickle
 import numpy as np
 import xarray as xr
 
+from rsa_ppl.core.blame import in_model_terms
 from rsa_ppl.core.errors import LimitError, ModelError, name_of, show, unknown
 from rsa_ppl.core.limits import limits
 from rsa_ppl.core.progress import progress_bar
-from rsa_ppl.core.query import running
+from rsa_ppl.core.query import nested_call, running
 from rsa_ppl.core.tracing import current_trace
 from rsa_ppl.core.values import outcome_key, union_of
 from rsa_ppl.fitting import sweeps_shipping as shipping
 from rsa_ppl.report.fields import listed
 from rsa_ppl.report.labels import distinct
 from rsa_ppl.report.tables import OUTCOME, _argument_names, _coordinate, _in_order
-from rsa_ppl.sampling.options import whole_number
+from rsa_ppl.sampling.options import lowered_limits, whole_number
 from rsa_ppl.tables import Agent, probs, whole_table
 
 _CHUNK_SIZE = 500
+_CACHE_BYTES = 64 * 2**20
 _TASKS = 32
 """An executor gets about this many chunks or more, to keep its workers evenly busy."""
 
@@ -141,9 +143,11 @@ def _compute(job: _Job, chunk: Chunk) -> Part:
     def at_point(*values: Any) -> Any:
         return agent(*values[len(names) :], **dict(zip(names, values)), **fixed)
 
-    if job.outcomes is None:
-        return whole_table(at_point, *axes)
-    return job.outcomes, probs(at_point, *axes, outcomes=job.outcomes)
+    # No chunk comes twice, so its tables would only fill the caches.
+    with nested_call(at_point, axes), lowered_limits(cache_bytes=_CACHE_BYTES):
+        if job.outcomes is None:
+            return whole_table(at_point, *axes)
+        return job.outcomes, probs(at_point, *axes, outcomes=job.outcomes)
 
 
 def _run_here(job: _Job, chunks: list[Chunk]) -> Generator[tuple[int, Part], None, None]:
@@ -178,8 +182,14 @@ def _run_on(
 
 def _sweep_chunk(package: bytes, chunk: Chunk) -> tuple[bytes, np.ndarray]:
     """Runs on a worker."""
-    outcomes, values = _compute(shipping.unpack(package), chunk)
-    return cloudpickle.dumps(outcomes), values
+    try:
+        outcomes, values = _compute(shipping.unpack(package), chunk)
+        return cloudpickle.dumps(outcomes), values
+    except Exception as error:
+        failure = in_model_terms(error)
+    # Its message says where it arose, and the frames of nested agents can be too many to pickle.
+    failure.__context__ = failure.__cause__ = None
+    raise failure.with_traceback(None)
 
 
 def _received(pickled: bytes) -> list[Any]:

@@ -3,23 +3,27 @@
 import dataclasses
 import io
 import linecache
+import marshal
 import site
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
+from rsa_ppl.caching import cache
 from rsa_ppl.core.errors import ModelError
 from rsa_ppl.core.limits import limits
 from rsa_ppl.core.provenance import is_library
 
+_CACHED = cache(lambda: None).__code__
+
 
 class _Pickler(cloudpickle.Pickler):
-    """Notes the files that the pickled code came from."""
+    """Keeps code as fast on a worker as it is here, and notes the files that it came from."""
 
     def __init__(self, file: io.BytesIO) -> None:
         super().__init__(file)
@@ -28,6 +32,11 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             self.files.add(value.co_filename)
+            # cloudpickle would drop the file's name.
+            return marshal.loads, (marshal.dumps(value),)
+        if type(value) is FunctionType and value.__code__ is _CACHED:
+            # A mere copy would be unknown to the parallel enumerator.
+            return cache, (vars(value)["__wrapped__"],), vars(value)
         return super().reducer_override(value)
 
 

@@ -1,11 +1,13 @@
-"""Checks of the options that sampling methods take."""
+"""The options that sampling methods take, and the limits that they run under."""
 
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from rsa_ppl.core.errors import ModelError, show, unknown
+from rsa_ppl.core.limits import limits
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -39,6 +41,19 @@ def check_names(what: str, options: Mapping[str, Any], *functions: Callable[...,
     for name in options:
         if name not in valid:
             raise unknown(f"option of {what}", name, valid)
+
+
+@contextmanager
+def lowered_limits(**ceilings: int) -> Iterator[None]:
+    """Use it inside a query, whose lock keeps other threads from seeing the change."""
+    previous = {name: getattr(limits, name) for name in ceilings}
+    try:
+        for name, ceiling in ceilings.items():
+            setattr(limits, name, min(ceiling, previous[name]))
+        yield
+    finally:
+        for name, value in previous.items():
+            setattr(limits, name, value)
 
 
 class Schedule(NamedTuple):

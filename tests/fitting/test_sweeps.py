@@ -11,8 +11,9 @@ import pytest
 import xarray as xr
 from distributed import Client, LocalCluster
 
-from rsa_ppl import Infer, LimitError, ModelError, limits, random_integer, uniform_draw
+from rsa_ppl import Infer, LimitError, ModelError, explain, limits, random_integer, uniform_draw
 from rsa_ppl.fitting.sweeps import sweep
+from rsa_ppl.fitting.sweeps_shipping import pack, unpack
 
 SOURCE = """
 from rsa_ppl import Infer, cache, condition, factor, uniform_draw
@@ -162,10 +163,19 @@ def test_dask_workers_get_a_notebooks_agents_and_their_source(cell, client):
     result = sweep(cell["listener"], WORDS, executor=client.get_executor(), **GRID)
     np.testing.assert_allclose(result, expected(), atol=1e-12)
     xr.testing.assert_allclose(result, sweep(cell["listener"], WORDS, **GRID))
-    assert SOURCE.splitlines(True) in client.run(linecache.getlines, "<cell 1>").values()
+    package = pack(cell["listener"])
+
+    def how_it_runs(agent):
+        return str(explain(lambda: agent("some", depth=2)))
+
+    there = client.submit(lambda: how_it_runs(unpack(package))).result()
+    assert there == how_it_runs(cell["listener"])
+    assert "arguments at once" in there
 
 
 def test_errors_and_limits_cross_to_dask_workers(cell, client, monkeypatch):
+    with pytest.raises(ModelError, match=r"(?s)NaN.*<cell 1>, line \d+: factor.*alpha=0"):
+        sweep(cell["listener"], WORDS, alpha=[1, 0], executor=client)
     monkeypatch.setattr(limits, "max_depth", 40)
     with pytest.raises(LimitError, match="more than 40 calls deep"):
         sweep(cell["listener"], WORDS, depth=[1, 30], executor=client)

@@ -6,7 +6,7 @@ its evidence is the density.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple
 
 import jax
@@ -17,7 +17,6 @@ from numpyro.distributions import biject_to
 from rsa_ppl.core.distribution import Distribution, Finite
 from rsa_ppl.core.draws import sample
 from rsa_ppl.core.errors import LimitError
-from rsa_ppl.core.limits import limits
 from rsa_ppl.core.query import Query, nested_call, running
 from rsa_ppl.core.values import copy_value, outcome_key
 from rsa_ppl.enumeration.sequential import enumerate_sequentially
@@ -25,6 +24,7 @@ from rsa_ppl.inference import Infer
 from rsa_ppl.sampling.distributions.base import Parametric
 from rsa_ppl.sampling.distributions.mixture import Mixture, is_continuous
 from rsa_ppl.sampling.gradient.skeletons import Opaque, hollow
+from rsa_ppl.sampling.options import lowered_limits
 from rsa_ppl.sampling.sampler import forget_newer_notes
 from rsa_ppl.sampling.single_site import Site, State, space_of
 
@@ -186,15 +186,6 @@ def _own_query(model: Callable[[], Any]) -> Iterator[Query]:
         running.query = outer
 
 
-@contextmanager
-def modest_limits() -> Iterator[None]:
+def modest_limits() -> AbstractContextManager[None]:
     """Refuses sums over discrete draws that would cost more than single-site steps do."""
-    modest = {"max_worlds": 2_000, "max_cells": 2_000_000, "max_chunks": 1}
-    previous = {name: getattr(limits, name) for name in modest}
-    try:
-        for name, value in modest.items():
-            setattr(limits, name, min(value, previous[name]))
-        yield
-    finally:
-        for name, value in previous.items():
-            setattr(limits, name, value)
+    return lowered_limits(max_worlds=2_000, max_cells=2_000_000, max_chunks=1)
