@@ -29,7 +29,10 @@ _PUBLIC = {
         uniform_drift
     """,
     "report": "summary table to_arviz viz viz_curve",
-    "fitting": "fit sweep",
+    "fitting": """
+        DataError Task find_map fit log_bayes_factor log_marginal_likelihood per predictions
+        prior_predictive sweep with_trials
+    """,
     "webppl": "load_webppl",
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names.split()}

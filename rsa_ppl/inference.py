@@ -17,6 +17,7 @@ from rsa_ppl.enumeration.parallel.inference import (
     best_of,
     enumerate_in_parallel,
     infer_within,
+    mapped_in_place,
 )
 from rsa_ppl.enumeration.parallel.language.branching import by_cases
 from rsa_ppl.enumeration.parallel.language.calls import DECLINED, call, rule
@@ -146,6 +147,9 @@ def _marginalize_in_parallel(run: Run, dist: Any, key_or_function: Any) -> Any:
             return Dists(dist.batch.project(key), dist.index)
         except Exception:  # Perhaps only impossible values lack the field.
             return DECLINED
+
+    if type(dist) is Dists and (result := mapped_in_place(run, dist, key)):
+        return result
 
     def mapped(inner: Run) -> Any:
         call(inner, factor, [attribute(inner, dist, "log_evidence")], {})

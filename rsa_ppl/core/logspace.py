@@ -4,10 +4,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from rsa_ppl.core.tracing import Array, is_traced, namespace
+from rsa_ppl.core.tracing import Array, is_traced, namespace, positions, take
 
 # Below this size one call of `logaddexp.reduce` beats the five of shifting by the maximum.
 _SMALL = 200
+_LARGE = 10_000
 
 
 def log(weights: Array) -> Array:
@@ -26,13 +27,24 @@ def peak(scores: Array, axes: tuple[int, ...]) -> Array:
     return np.maximum(scores.max(axes, keepdims=True), np.finfo(float).min)
 
 
-def log_sum(scores: Array, axes: tuple[int, ...]) -> Array:
-    """The logarithm of the sum of `exp(scores)` over `axes`."""
+def total(weights: Array, axes: tuple[int, ...]) -> Array:
+    """`weights.sum(axes)`. Under JAX it takes one axis at a time, or XLA would transpose first."""
+    if not is_traced(weights) or weights.size < _LARGE:
+        return weights.sum(axes)
+    for axis in sorted(axes, reverse=True):
+        weights = (
+            jax.lax.optimization_barrier(weights.sum(axis)) if len(axes) > 1 else weights.sum(axis)
+        )
+    return weights
+
+
+def log_sum(scores: Array, axes: tuple[int, ...], shift: Array = None) -> Array:
+    """The logarithm of the sum of `exp(scores)` over `axes`. `shift` can stand in for `peak`."""
     if not axes:
         return scores
     if is_traced(scores):
-        shift = peak(scores, axes)
-        return log(jnp.exp(scores - shift).sum(axes)) + shift.squeeze(axes)
+        shift = peak(scores, axes) if shift is None else shift
+        return log(total(jnp.exp(scores - shift), axes)) + shift.squeeze(axes)
     if scores.size < _SMALL and len(axes) == 1:
         return np.logaddexp.reduce(scores, axes[0])
     shift = peak(scores, axes)
@@ -43,14 +55,15 @@ def log_sum(scores: Array, axes: tuple[int, ...]) -> Array:
 def group_sum(weights: Array, groups: np.ndarray, count: int) -> Array:
     """Adds the entries of a vector that share a group number."""
     if is_traced(weights):
-        return jax.ops.segment_sum(weights, groups, count)
+        return jax.ops.segment_sum(weights, positions(groups), count, mode="promise_in_bounds")
     return np.bincount(groups, weights, count)
 
 
 def group_peak(scores: Array, groups: np.ndarray, count: int) -> Array:
     """`peak` over the entries of a vector that share a group number."""
     if is_traced(scores):
-        highest = jax.ops.segment_max(jax.lax.stop_gradient(scores), groups, count)
+        scores = jax.lax.stop_gradient(scores)
+        highest = jax.ops.segment_max(scores, positions(groups), count, mode="promise_in_bounds")
         return jnp.maximum(highest, jnp.finfo(highest.dtype).min)
     highest = np.full(count, np.finfo(float).min)
     np.maximum.at(highest, groups, scores)
@@ -60,7 +73,7 @@ def group_peak(scores: Array, groups: np.ndarray, count: int) -> Array:
 def group_log_sum(scores: Array, groups: np.ndarray, count: int) -> Array:
     """`log_sum` over the entries of a vector that share a group number."""
     shift = group_peak(scores, groups, count)
-    weights = namespace(scores).exp(scores - shift[groups])
+    weights = namespace(scores).exp(scores - take(shift, groups))
     return log(group_sum(weights, groups, count)) + shift
 
 
@@ -68,7 +81,7 @@ def normalize(scores: Array) -> tuple[Array, Array]:
     """A vector's log probabilities, and the logarithm of its total weight."""
     shift = peak(scores, (0,))[0]
     shifted = scores - shift  # First, so that huge scores cost no precision.
-    total = log_sum(shifted, (0,))
+    whole = log_sum(shifted, (0,))
     if is_traced(scores):
-        return shifted - jnp.where(total > -jnp.inf, total, 0.0), total + shift
-    return shifted - total, float(total + shift)
+        return shifted - jnp.where(whole > -jnp.inf, whole, 0.0), whole + shift
+    return shifted - whole, float(whole + shift)

@@ -3,12 +3,14 @@
 import operator
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakValueDictionary
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
 from jax.extend.core import take_current_trace
+from xxhash import xxh3_128
 
 Array = Any
 """A NumPy array or scalar until a tracer touches it, and a JAX tracer from then on."""
@@ -18,6 +20,9 @@ TRACER_ERRORS = (
     jax.errors.TracerArrayConversionError,
     jax.errors.TracerIntegerConversionError,
 )
+
+_EMBEDDED_BYTES = 1024
+_constants: WeakValueDictionary[Any, np.ndarray] = WeakValueDictionary()
 
 
 def current_trace() -> object | None:
@@ -36,6 +41,34 @@ def namespace(*arrays: Array) -> Any:
         if isinstance(array, Tracer):
             return jnp
     return np
+
+
+def constant(array: Array) -> Array:
+    """The one object that stands for all NumPy arrays with these contents, while a trace holds it.
+
+    JAX passes each large constant as an argument of its own, which hides from XLA that two
+    queries in one `jit` share most of their work.
+    """
+    if type(array) is not np.ndarray:
+        return array
+    # Always a copy: JAX remembers an array by its address, at the first precision it was used in.
+    own = np.array(array, order="C")
+    if own.nbytes <= _EMBEDDED_BYTES:
+        return own
+    key = own.shape, own.dtype, jax.config.jax_enable_x64, xxh3_128(own).digest()
+    return _constants.setdefault(key, own)
+
+
+def positions(array: np.ndarray) -> np.ndarray:
+    return constant(array.astype(np.int32))
+
+
+def take(array: Array, places: np.ndarray, axis: int = 0) -> Array:
+    """`numpy.take` for places that are in bounds and not negative."""
+    if not is_traced(array):
+        return array.take(places, axis, mode="clip")
+    where = array.at[(slice(None),) * axis + (positions(places),)]
+    return where.get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
 def _infinite(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:

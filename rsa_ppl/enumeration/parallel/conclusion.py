@@ -18,7 +18,7 @@ from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Numbers, S
 
 def conclude(sites: list[Any], value: Any) -> Batch:
     """Sums out the draws that `value` does not depend on, and normalises over the others."""
-    _check_outcome(value)
+    check_outcome(value)
     draws = [site for site in sites if type(site) is DrawSite]
     needed = value.axes() if isinstance(value, Lifted) else set()
     over = tuple([draw.dim for draw in draws if draw.dim in needed])
@@ -42,14 +42,14 @@ def conclude(sites: list[Any], value: Any) -> Batch:
     )
 
 
-def _check_outcome(value: Any) -> None:
+def check_outcome(value: Any) -> None:
     if type(value) in (Struct, Cases):
         for part in value.parts():
-            _check_outcome(part)
+            check_outcome(part)
     elif isinstance(value, Lifted) and type(value) not in (Numbers, Table, Dists):
         if not callable(getattr(value, "function", None)):
             raise Abandon("returns a function or an iterator that it made")
-        _check_outcome(Struct(list, list(value.parts())))
+        check_outcome(Struct(list, list(value.parts())))
 
 
 def _ranking(sites: list[Any], draws: list[DrawSite], over: Dims) -> Callable[[], Grid] | None:

@@ -16,18 +16,19 @@ from rsa_ppl.core.errors import name_of
 from rsa_ppl.core.evidence import factor
 from rsa_ppl.core.query import Query, SharedData, running
 from rsa_ppl.core.tracing import namespace
+from rsa_ppl.core.values import distinct_values, union_of
 from rsa_ppl.enumeration.parallel.arrays.grid import Counting
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores
 from rsa_ppl.enumeration.parallel.chunks import in_chunks
-from rsa_ppl.enumeration.parallel.conclusion import conclude
+from rsa_ppl.enumeration.parallel.conclusion import check_outcome, conclude
 from rsa_ppl.enumeration.parallel.language.calls import explanation, interpret
-from rsa_ppl.enumeration.parallel.run import FINAL_ERRORS, UNREACHED, Run
-from rsa_ppl.enumeration.parallel.signals import Abandon, GiveUp, NoWorldHere, TooLarge
+from rsa_ppl.enumeration.parallel.run import FINAL_ERRORS, UNREACHED, Guard, Run, negated
+from rsa_ppl.enumeration.parallel.signals import Abandon, GiveUp, NoWorldHere, StepAside, TooLarge
 from rsa_ppl.enumeration.parallel.sites import DrawSite, annotated
 from rsa_ppl.enumeration.parallel.values.batch import Batch, from_weights
 from rsa_ppl.enumeration.parallel.values.conversion import as_table
 from rsa_ppl.enumeration.parallel.values.distributions import Dists, dists
-from rsa_ppl.enumeration.parallel.values.lifted import Table
+from rsa_ppl.enumeration.parallel.values.lifted import Lifted, Struct, Table, copied
 from rsa_ppl.enumeration.report import Report, open_report
 
 T = TypeVar("T")
@@ -179,6 +180,32 @@ def _batch(
             raise  # The outermost Infer has the draws that made these arrays large.
         too_large = signal.with_traceback(None)
     return in_chunks(name, run, too_large, lambda: Run(query, report, parent), finish)
+
+
+def mapped_in_place(run: Run, dists: Dists, function: Any) -> Dists | None:
+    """The distributions of `function(value)` on the batch's own weights, if it only computes."""
+    batch, inner = dists.batch, Run(run.query, None, infers=False)
+    if run.query.may_mutate or _has_twins(batch.value):
+        return None
+    try:
+        if isinstance(function, Lifted) and function.axes():
+            return None
+        if impossible := batch.log_probs().impossible():
+            inner.guard = Guard(negated(impossible))
+        with inner:
+            value = interpret(inner, function, [batch.value], {})
+        check_outcome(value)
+    except (Exception, StepAside, Abandon):  # The general route will tell whether that matters.
+        return None
+    return Dists(batch.with_value(copied(value)), dists.index)
+
+
+def _has_twins(value: Any) -> bool:
+    """Whether a function might tell apart two values that are one outcome, as 1 and 1.0 are."""
+    if type(value) is Struct:
+        return any(map(_has_twins, value.items))
+    values = distinct_values(as_table(value).values, by_content=True)[0]
+    return len(union_of([values])) < len(values)
 
 
 def best_of(value: Dists | Finite) -> Any:

@@ -73,7 +73,7 @@ def read_in_parallel(
     read: Callable[[Results], Any],
 ) -> Any:
     def compute() -> Any:
-        dims = [Dim(len(axis)) for axis in axes]
+        dims = [Dim.along(axis) for axis in axes]
         args = [_axis(dim, axis) for dim, axis in zip(dims, axes)]
         with Run(query, None, infers=False) as run:
             return read(Results(run, call(run, function, args, parameters), dims))

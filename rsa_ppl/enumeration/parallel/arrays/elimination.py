@@ -21,6 +21,9 @@ from rsa_ppl.enumeration.parallel.arrays.grid import (
     axes_of,
     cells,
     combine,
+    in_order,
+    laid_out,
+    shape_of,
     union,
     without,
 )
@@ -95,7 +98,26 @@ def sum_product(factors: list[Scores], dropped: set[Dim]) -> Scores:
             result = _matrix_product(others, largest, dropped)
             if result is not None:
                 return result
+    if len(dropped) > 2 and cells(dropped) >= _ALL_AT_ONCE and any(f.traced for f in factors):
+        return _sum_along_one_axis(factors, dropped)
     return scores.sum_out(product(factors), dropped)
+
+
+def _sum_along_one_axis(factors: list[Scores], dropped: set[Dim]) -> Scores:
+    """The same sum with the dropped axes joined, since XLA is slow on many short ones."""
+    dims, joined = in_order(dropped), Dim(cells(dropped))
+
+    def reshaped(grid: Grid) -> Grid:
+        rest = without(grid.dims, dropped)
+        data = laid_out(grid, (*rest, *dims)).reshape(shape_of((*rest, joined)))
+        return arranged(data, (*rest, joined))
+
+    within = [factor for factor in factors if dropped.issuperset(factor.dims)]
+    others = [factor for factor in factors if factor not in within]
+    parts = [
+        f if dropped.isdisjoint(f.dims) else f.changed(reshaped) for f in (product(within), *others)
+    ]
+    return scores.sum_out(product(parts), {joined})
 
 
 def _matrix_product(others: list[Scores], largest: Scores, dropped: set[Dim]) -> Scores | None:

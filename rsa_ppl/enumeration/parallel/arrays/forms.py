@@ -1,13 +1,13 @@
 """Two cheaper forms of an array of log weights. Either can be written out in full on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 
 from rsa_ppl.core import logspace
-from rsa_ppl.core.tracing import Array, is_traced, namespace
+from rsa_ppl.core.tracing import Array, constant, is_traced, positions, take
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Dim,
     Dims,
@@ -63,12 +63,12 @@ class Sparse(NamedTuple):
     def dense(self) -> Array:
         dims = in_order(self.axes)
         places = self.rows(dims)
-        full = namespace(self.values, self.fill).full(self.pattern.absent.size, self.fill)
-        if is_traced(self.values) or is_traced(full):
-            full = (
-                jnp.asarray(full).at[places].set(self.values, unique_indices=True, mode=_IN_BOUNDS)
-            )
+        size = self.pattern.absent.size
+        if is_traced(self.values):
+            where = jnp.full(size, self.fill, self.values.dtype).at[positions(places)]
+            full = where.set(self.values, mode="promise_in_bounds", wrap_negative_indices=False)
         else:
+            full = np.full(size, self.fill)
             full[places] = self.values
         return full.reshape(shape_of(dims))
 
@@ -78,26 +78,24 @@ class Sparse(NamedTuple):
     def rows(self, dims: Dims) -> np.ndarray:
         return self.pattern.rows(tuple(map(self.axes.index, dims)))
 
-    def entries_of(self, other: Grid) -> Array:
-        """The entries of a dense array, on some of our axes, at our places."""
-        return spread(other.data.reshape(-1), self.rows(other.dims)) if other.dims else other.data
+    def combined(self, operation: Callable[[Any, Any], Any], other: Grid) -> "Sparse":
+        """`operation` on our values and those of a dense array, on some of our axes."""
+        own, others = self.values, other.data
+        if other.dims:
+            others = take(others.reshape(-1), self.rows(other.dims))
+        if is_traced(own) or is_traced(others):
+            own, others = constant(own), constant(others)
+        return self._replace(values=operation(own, others))
 
     def renamed(self, index: Mapping[Dim, Grid]) -> "Sparse | None":
         """The same array on other axes, if that is all that `index` asks."""
         axes = []
         for dim in self.axes:
-            positions = index.get(dim)
-            if positions and (len(positions.dims) != 1 or not counts(positions, dim)):
+            at = index.get(dim)
+            if at and (len(at.dims) != 1 or not counts(at, dim)):
                 return None
-            axes.append(positions.dims[0] if positions else dim)
+            axes.append(at.dims[0] if at else dim)
         return self._replace(axes=tuple(axes)) if len(set(axes)) == len(axes) else None
-
-
-_IN_BOUNDS: Any = "promise_in_bounds"
-
-
-def spread(values: Array, places: np.ndarray) -> Array:
-    return values.at[places].get(mode=_IN_BOUNDS) if is_traced(values) else values.take(places)
 
 
 def sparse_if_worthwhile(grid: Grid) -> Sparse | None:

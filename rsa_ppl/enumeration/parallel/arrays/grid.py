@@ -1,14 +1,14 @@
 """Arrays whose axes are draws. An array has only the axes that it depends on."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from rsa_ppl.core.limits import limits
-from rsa_ppl.core.tracing import Array, namespace
+from rsa_ppl.core.tracing import Array, namespace, take
 from rsa_ppl.enumeration.parallel.signals import TooLarge
 
 _serials = itertools.count()
@@ -17,12 +17,18 @@ _serials = itertools.count()
 class Dim:
     """The axis of one draw, or of an agent's argument."""
 
-    __slots__ = ("order", "serial", "size")
+    __slots__ = ("label", "order", "serial", "size")
 
-    def __init__(self, size: int) -> None:
-        self.size, self.serial = size, next(_serials)
-        # Long axes go last, where NumPy and XLA run their inner loops.
-        self.order = size, self.serial
+    def __init__(self, size: int, label: str = "") -> None:
+        self.size, self.label, self.serial = size, label, next(_serials)
+        # Long axes go last, where NumPy and XLA run their inner loops. Among equally long ones,
+        # the label gives a speaker and a listener the same layout, which spares a transpose.
+        self.order = size, label, self.serial
+
+    @staticmethod
+    def along(values: Sequence[Any]) -> "Dim":
+        first = values[0]
+        return Dim(len(values), first if type(first) is str else type(first).__name__)
 
 
 Dims = tuple[Dim, ...]
@@ -157,7 +163,7 @@ def gather(grid: Grid, index: Mapping[Dim, Grid]) -> Grid:
     }
     if len(picked) == 1:
         [(axis, positions)] = picked.items()
-        data = data.take(positions.data, axis, mode="clip")
+        data = take(data, positions.data, axis)
     elif picked:
         rest = [axis for axis in range(len(axes)) if axis not in picked]
         joint = union(*[positions.dims for positions in picked.values()])

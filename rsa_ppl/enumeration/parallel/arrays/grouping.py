@@ -82,7 +82,7 @@ def _renumber(
 
 
 def _rows(dims: Dims, index: Grid, examples: np.ndarray | None) -> Rows:
-    dim = Dim(cells(dims) if examples is None else len(examples))
+    dim = Dim(cells(dims) if examples is None else len(examples), dims[0].label if dims else "")
     if examples is None and len(dims) <= 1:
         return Rows(dim, index, {old: Counting(dim) for old in dims})
     places = np.arange(dim.size) if examples is None else examples

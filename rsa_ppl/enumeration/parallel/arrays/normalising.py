@@ -6,13 +6,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from rsa_ppl.core import logspace
-from rsa_ppl.core.tracing import Array, is_traced, namespace
+from rsa_ppl.core.tracing import Array, is_traced, namespace, take
 from rsa_ppl.enumeration.parallel.arrays.forms import (
     LOG_SMALLEST,
     Linear,
     Sparse,
     sparse_if_worthwhile,
-    spread,
 )
 from rsa_ppl.enumeration.parallel.arrays.grid import Grid, axes_of, cells, shape_of, without
 from rsa_ppl.enumeration.parallel.arrays.scores import LARGE, Scores, everywhere, masked
@@ -115,7 +114,8 @@ class _TracedRows(Normalised):
         rows, void = without(scores.dims, over), everywhere(scores.void, over)
         self._scores = masked(scores, void, 0.0) if void else scores
         self._over, self._axes = over, axes_of(scores.dims, over)
-        shift = logspace.peak(self._scores.data, self._axes)
+        shift = self._scores.peak(over)
+        shift = logspace.peak(self._scores.data, self._axes) if shift is None else shift
         self._shifted = self._scores.data - shift
         self._weights = Grid(scores.dims, jnp.exp(self._shifted))
         total = self._weights.data.sum(self._axes, keepdims=True)
@@ -125,14 +125,17 @@ class _TracedRows(Normalised):
             self.log_total = masked(self.log_total, void, -np.inf)
 
     def log_probs(self) -> Scores:
-        return Scores(self._scores.dims, self._shifted - jnp.log(self._total), self._scores.void)
+        scores = self._scores
+        result = Scores(scores.dims, self._shifted - jnp.log(self._total), scores.void)
+        result.estimate = scores.estimate and scores.estimate.normalised(scores.dims, self._over)
+        return result
 
     def probs(self, summed: Any = ()) -> Grid:
         if not summed:
             return _share(self._weights, self._total, ())
         # The total is taken from the marginal, which spares XLA a pass over the joint.
         dims = without(self._weights.dims, summed)
-        marginal = self._weights.data.sum(axes_of(self._weights.dims, summed))
+        marginal = logspace.total(self._weights.data, axes_of(self._weights.dims, summed))
         total = marginal.sum(axes_of(dims, self._over), keepdims=True)
         return Grid(dims, marginal / jnp.where(total > 0, total, 1.0))
 
@@ -143,12 +146,12 @@ class _SparseRows(Normalised):
         rows = without(self._dims, over)
         row, count = form.rows(rows), cells(rows)
         shift = logspace.group_peak(form.values, row, count)
-        shifted = form.values - spread(shift, row)
+        shifted = form.values - take(shift, row)
         log_total = logspace.log(logspace.group_sum(namespace(shifted).exp(shifted), row, count))
         self.log_total = Scores(rows, (log_total + shift).reshape(shape_of(rows)))
         if is_traced(log_total):
             log_total = jnp.maximum(log_total, 0.0)
-        self._form = Sparse(form.pattern, form.axes, shifted - spread(log_total, row))
+        self._form = Sparse(form.pattern, form.axes, shifted - take(log_total, row))
 
     def log_probs(self) -> Scores:
         return Scores.of(self._dims, self._form)

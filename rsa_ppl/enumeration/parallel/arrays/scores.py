@@ -1,12 +1,15 @@
 """Arrays of log weights. A traced one remembers which of its entries are certainly impossible."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
+import jax.numpy as jnp
 import numpy as np
 
 from rsa_ppl.core import logspace
-from rsa_ppl.core.tracing import Array, is_traced, namespace
+from rsa_ppl.core.tracing import Array, constant, is_traced
+from rsa_ppl.enumeration.parallel.arrays.estimates import Estimate
 from rsa_ppl.enumeration.parallel.arrays.forms import LOG_SMALLEST, Linear, Sparse
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Dim,
@@ -27,7 +30,7 @@ LARGE = 20_000
 
 
 class Scores(Grid):
-    __slots__ = ("form", "spare", "void")
+    __slots__ = ("estimate", "form", "spare", "void")
 
     def __init__(self, dims: Dims, data: Array, void: Grid | None = None) -> None:
         self.dims, self.data = dims, data
@@ -35,6 +38,7 @@ class Scores(Grid):
         """For traced data, where it is known to be infinite."""
         self.form: Linear | Sparse | None = None
         """If set, `data` is written out only when it is first read."""
+        self.estimate: Estimate | None = None
         self.spare = False
         """Whether nothing else refers to `data`, so that it may be overwritten."""
 
@@ -74,6 +78,10 @@ class Scores(Grid):
             return None
         return Grid(self.dims, np.equal(self.data, -np.inf))
 
+    def peak(self, over: Any) -> Array:
+        """Nearly the highest score along some axes, if that is known without looking."""
+        return self.estimate and self.estimate.peak(self.dims, over)
+
     def at(self, index: Mapping[Dim, Grid]) -> "Scores":
         form = self.form
         if type(form) is Linear:
@@ -81,8 +89,14 @@ class Scores(Grid):
             return Scores.of(weights.dims, Linear(weights, form.floor))
         if type(form) is Sparse and (renamed := form.renamed(index)):
             return Scores.of(in_order(renamed.axes), renamed)
-        moved = gather(self, index)
-        return Scores(moved.dims, moved.data, self.void and gather(self.void, index))
+        return self.changed(lambda grid: gather(grid, index))
+
+    def changed(self, rearrange: Callable[[Grid], Grid]) -> "Scores":
+        """The same entries in other places."""
+        moved = rearrange(self)
+        scores = Scores(moved.dims, moved.data, self.void and rearrange(self.void))
+        scores.estimate = self.estimate and self.estimate.changed(rearrange)
+        return scores
 
 
 def either(first: Grid | None, second: Grid | None) -> Grid | None:
@@ -95,8 +109,12 @@ def add(first: Scores, second: Scores) -> Scores:
         if one.form is not None and (form := _add_to_form(one.form, other, dims)):
             return Scores.of(dims, form)
     if first.traced or second.traced:
-        data = first.on(dims) + second.on(dims)
-        return Scores(dims, data, either(first.impossible(), second.impossible()))
+        void = either(first.impossible(), second.impossible())
+        total = Scores(dims, constant(first.on(dims)) + constant(second.on(dims)), void)
+        total.estimate = (
+            second.estimate.plus(first) if second.estimate and not first.traced else None
+        )
+        return total
     out = second.data if second.spare and second.dims == dims else None
     total = Scores(dims, np.add(first.on(dims), second.on(dims), out=out))
     total.spare = len(dims) > 0
@@ -107,7 +125,7 @@ def _add_to_form(form: Linear | Sparse, other: Scores, dims: Dims) -> Linear | S
     if isinstance(form, Sparse):
         if len(dims) > len(form.axes) or other.form is not None or other.impossible():
             return None
-        return form._replace(values=form.values + form.entries_of(other))
+        return form.combined(operator.add, other)
     if other.form is not None or other.traced or 8 * cells(other.dims) > cells(dims):
         return None
     floor = form.floor + other.data.min(where=other.data > -np.inf, initial=0.0)
@@ -128,14 +146,17 @@ def sum_out(scores: Scores, dropped: Any) -> Scores:
     if type(scores.form) is Linear:
         total = scores.form.weights.data.sum(axes_of(scores.dims, dropped))
         return Scores(without(scores.dims, dropped), np.log(total))
-    data = logspace.log_sum(scores.data, axes_of(scores.dims, dropped))
+    data = logspace.log_sum(scores.data, axes_of(scores.dims, dropped), scores.peak(dropped))
     return Scores(without(scores.dims, dropped), data, everywhere(scores.void, dropped))
 
 
 def masked(scores: Scores, mask: Grid, value: float) -> Scores:
     """`scores`, but `value` where `mask` holds."""
     dims = union(scores.dims, mask.dims)
-    data = namespace(scores.data, mask.data).where(mask.on(dims), value, scores.on(dims))
+    if scores.traced or is_traced(mask.data):
+        data = jnp.where(constant(mask.on(dims)), value, constant(scores.on(dims)))
+    else:
+        data = np.where(mask.on(dims), value, scores.on(dims))
     void = scores.impossible() if is_traced(data) else None
     if is_traced(mask.data):
         return Scores(dims, data, void if value == -np.inf else None)

@@ -85,10 +85,9 @@ def _on_sparse(operation: Operation, x: Numbers, y: Numbers) -> Numbers | None:
     def apply_to(own: Any, others: Any) -> Any:
         return operation(own, others) if sparse is x else operation(others, own)
 
-    values = apply_to(form.values, form.entries_of(other))
     scale = jax.lax.stop_gradient(other.data) if other.traced else other.data
     fill = apply_to(form.fill, scale if operation is operator.mul else 0.0)
-    return Numbers.of(sparse.dims, form._replace(values=values, fill=fill))
+    return Numbers.of(sparse.dims, form.combined(apply_to, other)._replace(fill=fill))
 
 
 def _concatenation(a: Any, b: Any) -> Any:

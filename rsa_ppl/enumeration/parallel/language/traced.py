@@ -9,7 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from rsa_ppl.core.tracing import Array, is_traced, namespace
+from rsa_ppl.core.tracing import Array, constant, is_traced, namespace
+from rsa_ppl.enumeration.parallel.arrays.estimates import Estimate
 from rsa_ppl.enumeration.parallel.arrays.grid import stretch, union
 from rsa_ppl.enumeration.parallel.arrays.scores import either
 from rsa_ppl.enumeration.parallel.values.conversion import KINDS, infinities
@@ -67,13 +68,16 @@ _LOGICAL = (operator.and_, operator.or_, operator.xor)
 
 def binary(operation: Callable[[Any, Any], Any], x: Numbers, y: Numbers) -> Any:
     dims = union(x.dims, y.dims)
-    a, b = (_counted(side.on(dims), operation) for side in (x, y))
+    a, b = (constant(_counted(side.on(dims), operation)) for side in (x, y))
     data, void = stretch(_CAREFUL.get(operation, operation)(a, b), dims), None
     if operation in _KEEP_INFINITY:
         void = either(infinities(x), infinities(y))
     elif operation is operator.truediv:
         void = infinities(x)
-    return Numbers(dims, data, KINDS[data.dtype.kind], void).simplified()
+    result = Numbers(dims, data, KINDS[data.dtype.kind], void)
+    if operation is operator.mul:
+        result.estimate = Estimate.of_product(x, y) or Estimate.of_product(y, x)
+    return result.simplified()
 
 
 def _counted(data: Array, operation: Any) -> Array:

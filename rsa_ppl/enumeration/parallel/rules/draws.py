@@ -146,7 +146,7 @@ def _draw_plain(run: Run, dist: Finite) -> Any:
         scores, kept = dist.option_scores(), dist.possible_options()
         if len(kept) < len(options):
             options, scores = [options[at] for at in kept.tolist()], scores[kept]
-    dim = Dim(len(options))
+    dim = Dim.along(options)
     positions = run.choose(dim, None if scores is None else Scores((dim,), scores))
     if isinstance(dist, Marginal):
         options = _own_copy(run, options)
@@ -190,7 +190,9 @@ def weigh(run: Run, score: Any) -> None:
     elif type(form) is Linear:
         pass
     elif is_traced(scores.data):
-        scores = masked(scores, scores.void, -math.inf) if scores.void else scores
+        if scores.void:
+            estimate, scores = scores.estimate, masked(scores, scores.void, -math.inf)
+            scores.estimate = estimate
     elif not scores.data.max() < math.inf:
         invalid = Grid(scores.dims, ~(scores.data < math.inf))
         run.fail(invalid, "has a factor that is NaN or +inf")

@@ -98,10 +98,11 @@ class Batch:
         """The distributions of one field. Raises if some value lacks it."""
         name = type(key), key
         if name not in self._fields:
-            self._fields[name] = self._with_value(_field(self.value, key))
+            self._fields[name] = self.with_value(_field(self.value, key))
         return self._fields[name]
 
-    def _with_value(self, value: Any) -> "Batch":
+    def with_value(self, value: Any) -> "Batch":
+        """The distributions of another value of the same draws."""
         needed = value.axes() if isinstance(value, Lifted) else ()
         dropped = without(self.over, needed)
 
@@ -283,6 +284,6 @@ def in_draw_order(flat: Flat, index: dict[Dim, Grid]) -> tuple[list[Any], Any]:
     if impossible is not None:
         order = np.arange(flat.dim.size) if order is None else order
         order = order[~impossible.filling(flat.over)[order]]
-    if order is None:
+    if order is None or np.array_equal(order, np.arange(flat.dim.size)):
         return list(flat.values), log_probs.data
     return [flat.values[at] for at in order.tolist()], log_probs.data[order]

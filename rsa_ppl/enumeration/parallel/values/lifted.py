@@ -98,7 +98,7 @@ class Numbers(Scores, Lifted):
         whole: Grid | None = None,
     ) -> None:
         self.dims, self.data, self.kind, self.void = dims, data, kind, void
-        self.form, self.spare = None, False
+        self.form, self.estimate, self.spare = None, None, False
         self.whole = whole
         """Where a float stands for an `int`, as after `0 if silent else 0.5`."""
 
@@ -106,7 +106,9 @@ class Numbers(Scores, Lifted):
     def from_scores(scores: Scores) -> Any:
         if scores.form is not None:
             return Numbers.of(scores.dims, scores.form).simplified()
-        return Numbers(scores.dims, scores.data, float, scores.void).simplified()
+        numbers = Numbers(scores.dims, scores.data, float, scores.void)
+        numbers.estimate = scores.estimate
+        return numbers.simplified()
 
     def simplified(self) -> Any:
         """The plain number, if there is only one."""
