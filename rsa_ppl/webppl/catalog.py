@@ -19,7 +19,12 @@ def _named(prefix: str, module: str, names: str) -> dict[str, str]:
 DISTRIBUTIONS = PARAMETERS
 DRAWS = {name[0].lower() + name[1:]: name for name in DISTRIBUTIONS}
 FINITE_DISTRIBUTIONS = {
-    *["Bernoulli", "Binomial", "Categorical", "Delta", "Discrete", "RandomInteger"]
+    "Bernoulli",
+    "Binomial",
+    "Categorical",
+    "Delta",
+    "Discrete",
+    "RandomInteger",
 }
 TENSOR_DISTRIBUTIONS = {"DiagCovGaussian", "Dirichlet", "MultivariateGaussian"}
 

@@ -44,6 +44,8 @@ class Source:
             raise WebPPLError(
                 f"{path}:{line}: this is not UTF-8. Save the file as UTF-8."
             ) from None
+        if not text.strip():
+            raise WebPPLError(f"{path} is empty.")
         return cls(str(path), re.sub("\r\n?", "\n", text))
 
     @cached_property

@@ -5,27 +5,7 @@ import re
 
 NUMBERS = ["0", "1", "2", "3", "-1", "0.5", "-2.5", "10"]
 OTHERS = ["true", "false", "''", "'a'", "'1'", "'a b'", "undefined", "null", "NaN", "Infinity"]
-OPERATORS = [
-    "+",
-    "+",
-    "-",
-    "*",
-    "/",
-    "%",
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "==",
-    "==",
-    "!=",
-    "===",
-    "!==",
-    "&",
-    "|",
-    "&&",
-    "||",
-]
+OPERATORS = [*"++-*/%<>&|", "<=", ">=", "==", "==", "!=", "===", "!==", "&&", "||"]
 
 # In a template, E is any expression, A an array, O an object, C a function of the program, and F a
 # callback on x and y.

@@ -109,12 +109,14 @@ def test_errors_at_run_time(run, program, expected):
         ("1 + " * 10_000 + "1", "nested deeper"),
         ("!" * 400 + "1", "nested too deeply"),
         ("map(function(x) {" * 20 + "x" + "}, [1])" * 20, "nested deeper"),
+        ("\n", "is empty"),
+        ("1\n\x1b[32m2", "model.wppl:2: syntax error: delete the invisible control character"),
         ("1;" * 1_000_001, "larger than the limit"),
         ("'caf\xe9'".encode("latin-1"), "model.wppl:1: this is not UTF-8"),
     ],
     ids=lambda value: str(value)[:12],
 )
-def test_limits(translate, program, expected):
+def test_unreadable_or_oversized_files_are_refused(translate, program, expected):
     assert expected in message_of(translate, program)
 
 

@@ -1,3 +1,4 @@
+import contextlib
 import random
 import re
 from pathlib import Path
@@ -7,6 +8,7 @@ from webppl.comparison import difference
 from webppl.generator import program
 
 from rsa_ppl import ModelError
+from rsa_ppl.webppl import catalog
 from rsa_ppl.webppl.analysis.flow import Flow
 from rsa_ppl.webppl.analysis.shapes import ANYTHING
 from rsa_ppl.webppl.source import Source
@@ -44,3 +46,20 @@ def test_a_damaged_program_is_translated_or_refused():
         except ModelError:
             outcomes.add("refused")
     assert outcomes == {"translated", "refused"}
+
+
+ARGUMENTS = ["1", "-1", "'a'", "[]", "[1, 'a']", "{}", "{vs: [1], data: [1], a: 1}", "undefined"]
+ARGUMENTS += ["function(x) { x }", "function() { var y = 1; y }", "flip", "map", "Infer(flip)", "x"]
+ARGUMENTS += ["{model: flip, method: x}", "{method: 'MCMC', samples: x}", "Infinity", "true", "NaN"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_call_of_the_library_is_translated_or_refused(seed):
+    chance, translated = random.Random(seed), 0
+    for name in [*catalog.FUNCTIONS, *catalog.METHODS]:
+        receiver = f"({chance.choice(ARGUMENTS)})" if name.startswith(".") else ""
+        call = f"{receiver}{name}({', '.join(chance.choices(ARGUMENTS, k=chance.randrange(4)))})"
+        with contextlib.suppress(ModelError):
+            text = translate([Source("call", f"var f = function(x) {{ {call}; {call} }}")]).text
+            translated += bool(compile(text, "call", "exec"))
+    assert translated > len(catalog.FUNCTIONS)

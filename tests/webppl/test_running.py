@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import special
 
-from rsa_ppl import load_webppl, probs
+from rsa_ppl import Uniform, fit, load_webppl, probs
 from rsa_ppl.webppl import run_files
 
 GAME = """
@@ -121,3 +121,12 @@ def test_ais_estimates_the_evidence(run):
 def test_without_a_method_only_a_continuous_draw_starts_sampling(run):
     program = "var f = function(x) { expectation(Infer(function() { x ? gaussian(3, 1) : 2 })) }; "
     assert run(program + "[f(false), f(true)]", seed=1) == [[2, pytest.approx(3, abs=0.1)]]
+
+
+def test_a_loaded_agent_can_be_fitted(save):
+    game = load_webppl(save(GAME))
+    hats = round(2000 * hat_probability(1, 0.8))
+    data = pd.DataFrame({"face": "a", "word": ["hat", "glasses"], "n": [hats, 2000 - hats]})
+    options = {"response": "word", "count": "n", "chains": 2, "draws": 400, "progress": False}
+    result = fit(game.speaker, data, priors={"cost": Uniform(0, 2)}, **options)
+    assert float(result.posterior["cost"].mean()) == pytest.approx(0.8, abs=0.02)

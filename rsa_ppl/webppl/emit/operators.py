@@ -177,10 +177,8 @@ def _equality(w: Writer, node: t.Binary) -> Code:
     is_strict, is_negated = len(node.operator) == 3, node.operator.startswith("!")
     left, right = w.value(node.left), w.value(node.right)
     if has_python_equality(w.shape(node.left), w.shape(node.right), strict=is_strict):
-        is_none = "None" in (left.text, right.text)
+        is_none = right.text == "None" and isinstance(node.left, t.Name | t.Member | t.Call)
         operators = ("is", "is not") if is_none else ("==", "!=")
-        if is_none and isinstance(node.left, t.Literal) | isinstance(node.right, t.Literal):
-            operators = ("==", "!=")
         return c.infix(left, operators[is_negated], right)
     found = c.call("js.same" if is_strict else "js.equal", left, right)
     return c.negation(found) if is_negated else found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -28,6 +29,7 @@ def _size(node: t.Node) -> int:
 
 
 def indented(lines: list[str]) -> list[str]:
+    lines = list(itertools.dropwhile("".__eq__, lines))
     is_empty = all(not line or line.startswith("#") for line in lines)
     return [line and f"    {line}" for line in (lines + ["pass"] if is_empty else lines)]
 
@@ -268,7 +270,10 @@ class Writer:
         if name := catalog.callee_name(node.callee):
             return idioms.library_call(self, name, node)
         callee = self.value(node.callee, needed=True)
-        return c.call(callee, *[self.value(argument) for argument in node.arguments])
+        arguments = [self.value(argument) for argument in node.arguments]
+        if not self.shape(node.callee).can_be("function"):  # Python would warn as it compiles.
+            return c.call("wp.apply", callee, f"[{', '.join(map(str, arguments))}]")
+        return c.call(callee, *arguments)
 
     def _is_expression(self, function: t.Function) -> bool:
         """Whether a function can be written without any statement."""

@@ -36,31 +36,9 @@ _NOT_WEBPPL = {
     "spread_element": "... is not WebPPL. Use concat, extend or apply.",
     "computed_property_name": "a computed key is not WebPPL. Use _.zipObject([key], [value]).",
 }
-_OPERATORS = {
-    *[
-        "+",
-        "-",
-        "*",
-        "/",
-        "%",
-        "<",
-        "<=",
-        ">",
-        ">=",
-        "==",
-        "!=",
-        "===",
-        "!==",
-        "&",
-        "|",
-        "^",
-        "<<",
-        ">>",
-        ">>>",
-        "in",
-    ]
-}
+_OPERATORS = {*"+-*/%<>&|^", "<=", ">=", "==", "!=", "===", "!==", "<<", ">>", ">>>", "in"}
 _CONSTANTS = {"Infinity": math.inf, "NaN": math.nan}
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f]")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "\n": ""}
 _ESCAPE = re.compile(
     r"\\(?:u\{(10[\da-fA-F]{4}|[\da-fA-F]{1,5})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})"
@@ -153,6 +131,10 @@ class _Converter:
             raise refusal([self.syntax_error(root)])
 
     def syntax_error(self, node: Syntax) -> Problem:
+        if control := _CONTROL.search(self.source.text):
+            at = Place(self.source, self.source.text.count("\n", 0, control.start()) + 1)
+            name = f"U+{ord(control[0]):04X}"
+            return Problem(at, f"syntax error: delete the invisible control character {name}.")
         while faulty := next((child for child in node.children if child.has_error), None):
             node = faulty
         if node.is_missing:
@@ -189,7 +171,7 @@ class _Converter:
     # Statements
 
     def with_trailing_comments(self, nodes: Iterable[Syntax]) -> Iterator[tuple[Syntax, int]]:
-        """Each node and its last row. Without a semicolon, a statement holds the comments after it."""
+        """Each node and its last row. With no semicolon, a statement holds the next comments."""
         for node in nodes:
             if node.start_byte in self.lifted_comments:
                 continue
