@@ -64,7 +64,8 @@ class Programs:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        sizes = [var.aval.size for equation in model.jaxpr.eqns for var in equation.outvars]
+        results = [var.aval for equation in model.jaxpr.eqns for var in equation.outvars]
+        sizes = [getattr(result, "size", 0) for result in results]
         self._options = _QUICK if max(sizes, default=0) <= _SMALL_ARRAY else None
         variants = max(member.variants.size for member in model.members)
         values = variants * sum(summary.size for summary in model.summaries) + model.size

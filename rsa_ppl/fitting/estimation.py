@@ -68,10 +68,11 @@ def fit(
 ) -> Any:
     """The posterior of an agent's parameters given human data, in ArviZ's container.
 
-    The agent's arguments are matched by name to `priors` and to the columns of `data`, a DataFrame
-    or the path of a CSV file. `response` names the column of observed outcomes, and `count` a column
-    of counts. These and the other options (`field`, `lapse`, `outcomes`, `noise`, `probability_of`
-    and `slider`) are those of `Task`. To fit several data sets at once, pass a dict of tasks.
+    The agent's arguments are matched by name to `priors` and to the columns of `data`, a
+    DataFrame or the path of a CSV file. `response` names the column of observed outcomes, and
+    `count` a column of counts. These and the other options (`field`, `lapse`, `outcomes`, `noise`,
+    `probability_of` and `slider`) are those of `Task`. To fit several data sets at once, pass a
+    dict of tasks.
 
     Each of the `chains` of NUTS makes `warmup` transitions and then `draws`. Unless `target_accept`
     is given it is 0.8, and after a divergence the draws begin again with 0.95.

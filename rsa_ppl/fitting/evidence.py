@@ -105,7 +105,7 @@ def log_bayes_factor(first: Any, second: Any) -> Estimate:
     return Estimate(above.value - below.value, math.hypot(above.error, below.error))
 
 
-def _tally(result: Any) -> list[int]:
+def _tally(result: Any) -> list[float]:
     """How often each response occurs, whatever it is called."""
     counts = []
     for trials in map(Trials.from_dataset, stored_tasks(result)):

@@ -1,33 +1,32 @@
 """Finds the rows of the data on which an agent fails."""
 
+import numbers
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from rsa_ppl.core.distribution import Distribution
+from rsa_ppl.core.blame import in_model_terms
 from rsa_ppl.core.errors import ModelError, name_of, show
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.fitting.predictor import Predictor
-from rsa_ppl.fitting.reading import DataError
 
 _PATIENCE_SECONDS = 10
 
 
-def failing_conditions(
+def _failing_conditions(
     predictor: Predictor, values: Mapping[str, Any], options: Mapping[str, Sequence[Any]]
 ) -> tuple[dict[int, Exception], int]:
     """Runs the conditions one by one. Gives the errors, and the number of conditions tried."""
     respond, rows = predictor.bind(values, options)
-    deadline, errors, tried = time.monotonic() + _PATIENCE_SECONDS, {}, set()
+    errors: dict[int, Exception] = {}
+    deadline, tried = time.monotonic() + _PATIENCE_SECONDS, set()
     for number, row in enumerate(rows):
         condition = number % predictor.design.size
         tried.add(condition)
         try:
             _check_result(respond(row), predictor)
         except Exception as error:
-            errors.setdefault(condition, error)
+            errors.setdefault(condition, in_model_terms(error))
         if time.monotonic() > deadline:
             break
     return errors, len(tried)
@@ -35,18 +34,16 @@ def failing_conditions(
 
 def _check_result(result: Any, predictor: Predictor) -> None:
     agent = name_of(predictor.design.task.agent)
-    is_number = (np.ndim(result) == 0 and np.isscalar(result)) or getattr(
-        result, "shape", None
-    ) == ()
-    is_number &= not isinstance(result, str)
-    if predictor.rates_number and not is_number:
-        raise ModelError(f"{agent} must return a number or a distribution, not {show(result)}.")
-    if not predictor.rates_number:
-        if is_number and not isinstance(result, Distribution):
-            raise ModelError(
-                f"{agent} returns a number. For choices return the distribution, and for ratings "
-                "of that number give noise=, their standard deviation, without probability_of."
-            )
+    is_number = isinstance(result, numbers.Real) or getattr(result, "shape", None) == ()
+    if predictor.rates_number:
+        if not is_number:
+            raise ModelError(f"{agent} must return a number or a distribution, not {show(result)}.")
+    elif is_number:
+        raise ModelError(
+            f"{agent} returns a number. For choices return the distribution, and for ratings of "
+            "that number give noise=, their standard deviation, without probability_of."
+        )
+    else:
         as_finite(result)
 
 
@@ -54,7 +51,7 @@ def explain_failure(
     predictor: Predictor, values: Mapping[str, Any], options: Mapping[str, Sequence[Any]]
 ) -> Exception | None:
     """The agent's own error if it fails everywhere, or else one that names the rows."""
-    errors, tried = failing_conditions(predictor, values, options)
+    errors, tried = _failing_conditions(predictor, values, options)
     if not errors:
         return None
     first, design = next(iter(errors.values())), predictor.design
@@ -66,7 +63,7 @@ def explain_failure(
     }
     heading = f"{name_of(design.task.agent)} has no answer for some rows."
     advice = "Check that the agent knows these labels."
-    found: DataError = design.sheet.grouped_error(heading, design.condition, problems, advice)
+    found = design.sheet.grouped_error(heading, design.condition, problems, advice)
     found.__cause__ = first
     return found
 

@@ -169,7 +169,7 @@ def _usual_spellings(column: Column) -> dict[str, str]:
     uses: Counter[str] = Counter()
     for cell, rows in zip(column.cells, np.bincount(column.codes)):
         if isinstance(cell, str):
-            uses[tidy(cell)] += rows
+            uses[tidy(cell)] += int(rows)
     return {folded(text): text for text in sorted(uses, key=lambda text: (uses[text], text))}
 
 

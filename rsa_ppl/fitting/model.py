@@ -15,7 +15,7 @@ from rsa_ppl.fitting.failures import explain_failure
 from rsa_ppl.fitting.labels import match_responses
 from rsa_ppl.fitting.mixture import Member, Mixture
 from rsa_ppl.fitting.predictor import Predictor
-from rsa_ppl.fitting.priors import Priors
+from rsa_ppl.fitting.priors import Point, Priors
 from rsa_ppl.fitting.responses import with_lapses
 from rsa_ppl.fitting.tasks import Task
 from rsa_ppl.fitting.trials import advice, read_trials
@@ -51,7 +51,7 @@ class Model:
         )
         # A compiled program keeps these, and must not see later edits to the user's arrays.
         self._constants = [np.array(constant) for constant in self.jaxpr.consts]
-        self._tree = jax.tree.structure(shapes)
+        self._tree: Any = jax.tree.structure(shapes)
         self._links = [_Link(predictor) for predictor in self.predictors]
         self.designs = [link.design for link in self._links]
         self.trials = [
@@ -70,13 +70,7 @@ class Model:
         self.priors.remember(point)
         tables, links = [], []
         for predictor in self.predictors:
-            link = predictor.design.link
-            if link is not None and (
-                link in point.discrete
-                or np.ndim(point.values[link]) > (link in self.priors.columns)
-            ):
-                raise ModelError(f"{link} must be a number or have a continuous prior for one.")
-            links.append(point.values.get(link))
+            links.append(self._link_value(point, predictor.design.link))
             try:
                 tables.append(predictor.table(point.values, self.mixture.options))
             except LimitError:
@@ -86,6 +80,14 @@ class Model:
                 raise explained from explained.__cause__
         discrete = self.mixture.log_priors(point.discrete) if point.discrete else ()
         return point.log_prior, point.log_jacobian, point.recorded, discrete, tables, links
+
+    def _link_value(self, point: Point, name: str | None) -> Any:
+        if name is None:
+            return None
+        axes = int(name in self.priors.columns)
+        if name in point.discrete or np.ndim(point.values[name]) != axes:
+            raise ModelError(f"{name} must be a number, or have a continuous prior for one.")
+        return point.values[name]
 
     def _member(self, link: "_Link") -> Member:
         own = [name for name in self.mixture.own if name in link.design.parameters]

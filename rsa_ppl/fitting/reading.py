@@ -121,7 +121,7 @@ def open_sheet(data: Any, known_column: Hashable = None) -> Sheet:
     if isinstance(data, (str, os.PathLike)):
         sheet = _read_file(Path(data).expanduser(), known_column)
     elif isinstance(data, pd.DataFrame):
-        sheet = Sheet(data.dropna(how="all") if data.shape[1] > 1 else data)
+        sheet = Sheet(data[~_blank_rows(data)] if data.shape[1] > 1 else data)
     else:
         raise DataError(
             f"The data must be a DataFrame or the path of a CSV file, not {show(data)}."
@@ -129,6 +129,15 @@ def open_sheet(data: Any, known_column: Hashable = None) -> Sheet:
     if not len(sheet):
         raise DataError(f"There are no rows in {sheet.source or 'the data'}.")
     return sheet
+
+
+def _blank_rows(frame: pd.DataFrame) -> np.ndarray:
+    blank = np.ones(len(frame), bool)
+    for position in range(frame.shape[1]):
+        cells = frame.iloc[blank, position]
+        spaces = [isinstance(cell, str) and not cell.strip() for cell in cells.tolist()]
+        blank[blank] = cells.isna().to_numpy() | np.array(spaces, bool)
+    return blank
 
 
 def read_table(path: str | os.PathLike[str]) -> list[dict[str, Any]]:

@@ -56,7 +56,7 @@ class Choices:
 
 
 def with_lapses(scores: Array, rate: Array, always_offered: np.ndarray) -> Array:
-    """Mixes in guesses among the outcomes that are possible in some condition, or always offered."""
+    """Mixes in guesses among the outcomes that are always offered, or possible somewhere."""
     possible = scores > -jnp.inf
     offered = possible.any((0, 1)) | always_offered
     mixed = logspace.log((1 - rate) * jnp.exp(scores) + rate * offered / offered.sum())

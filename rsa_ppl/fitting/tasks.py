@@ -43,9 +43,9 @@ class Task:
             raise ModelError("Ratings need noise=, their standard deviation: a number or a prior.")
         if self.noise is not None and (self.lapse is not None or len(self.outcomes)):
             raise ModelError("lapse and outcomes are for choices, and noise is for ratings.")
-        if isinstance(self.lapse, numbers.Real) and not 0 <= self.lapse <= 1:
+        if isinstance(self.lapse, numbers.Real) and not 0 <= float(self.lapse) <= 1:
             raise ModelError(f"lapse must be from 0 to 1, not {show(self.lapse)}.")
-        if isinstance(self.noise, numbers.Real) and not 0 < self.noise < math.inf:
+        if isinstance(self.noise, numbers.Real) and not 0 < float(self.noise) < math.inf:
             raise ModelError(f"noise must be positive, not {show(self.noise)}.")
         if self.slider is not None and not _is_range(self.slider):
             raise ModelError(f"slider takes its two ends, as in (0, 100), not {show(self.slider)}.")

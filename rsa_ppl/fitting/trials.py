@@ -70,7 +70,9 @@ class Trials:
             attrs["task"],
             attrs["response"],
             Ratings(*attrs["slider"]) if "slider" in attrs else Choices(len(outcomes)),
-            *(stored[f"row_{part}"].values for part in ("condition", "response", "count")),
+            condition=stored["row_condition"].values,
+            response=stored["row_response"].values,
+            count=stored["row_count"].values,
             outcomes=outcomes,
             columns={column.attrs["column"]: column.values for column in columns},
             shown=int(attrs["shown"]),
@@ -81,11 +83,8 @@ def groups_of(result: Any) -> dict[str, xr.Dataset]:
     """The groups of either version of ArviZ's container."""
     if isinstance(result, xr.DataTree):
         return {name: child.to_dataset() for name, child in result.children.items()}
-    return (
-        {name: result[name] for name in result.groups()}
-        if hasattr(result, "extend") and hasattr(result, "groups")
-        else {}
-    )
+    is_inference_data = type(result).__name__ == "InferenceData"
+    return {name: result[name] for name in result.groups()} if is_inference_data else {}
 
 
 def stored_tasks(result: Any) -> list[xr.Dataset]:

@@ -36,6 +36,7 @@ from rsa_ppl.fitting import (
     predictions,
     prior_predictive,
 )
+from rsa_ppl.models import recursive_reasoning
 
 SAYING = {"response": "word", "count": "n"}
 
@@ -136,6 +137,25 @@ def test_each_participants_type_is_summed_out_under_a_fitted_share():
         last, abs=0.02
     )
     assert log_marginal_likelihood(result).value == pytest.approx(evidence, abs=0.05)
+
+
+def test_the_depth_of_recursion_is_summed_out():
+    faces, words = (
+        recursive_reasoning.FACES,
+        recursive_reasoning.words_for(recursive_reasoning.FACES),
+    )
+    counts = np.array([0, 14, 6, 0])
+    data = frame(counts, word=["glasses"], face=faces)
+    priors = {"alpha": 1.5, "depth": Categorical(vs=range(5))}
+    result = fit(recursive_reasoning.listener, data, response="face", count="n", priors=priors)
+    heard, scores = np.array([[word in face.split() for face in faces] for word in words]), []
+    for _ in range(5):
+        heard = heard / heard.sum(1, keepdims=True)
+        scores.append(special.xlogy(counts, heard[words.index("glasses")]).sum())
+        heard = heard**1.5 / (heard**1.5).sum(0)
+    evidence, depth = quadrature(np.array(scores), np.arange(5))
+    assert log_marginal_likelihood(result).value == pytest.approx(evidence)
+    assert_mean(result.posterior["depth"], depth)
 
 
 def test_discrete_parameters_alone_are_exact(az):

@@ -80,7 +80,7 @@ def test_the_encodings_of_spreadsheets(encoding, tmp_path):
 
 
 def test_labels_that_pandas_took_for_missing_are_traced_to_it():
-    intact = pd.read_csv(io.StringIO(CLEAN), keep_default_na=False)
+    intact = pd.read_csv(io.StringIO(CLEAN + ",,,,\n"), keep_default_na=False)
     assert likelihood(chooser, intact, count="n") == pytest.approx(EXPECTED)
     with pytest.raises(DataError, match=r"row 2: .* keep_default_na=False"):
         likelihood(chooser, pd.read_csv(io.StringIO(CLEAN)), count="n")
@@ -225,6 +225,10 @@ def test_a_lapse_rate_does_not_hide_a_condition_without_an_answer():
         ({"chains": 0}, "at least 1"),
         ({"data": [1, 2]}, "a DataFrame or the path"),
         ({"agent": lambda referent, alpha, cost: alpha * cost}, "returns a number"),
+        (
+            {"agent": lambda alpha, cost: Bernoulli([0.5][int(alpha)])},
+            "a number that JAX is tracing",
+        ),
         ({"agent": {"a": Task(speaker, PRODUCTION, response="word")}}, "inside each Task"),
     ],
 )

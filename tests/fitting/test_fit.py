@@ -98,6 +98,7 @@ def test_simulated_responses_follow_the_agent(uniform):
     assert [(words == word).mean() for word in WORDS] == pytest.approx(expected[2], abs=0.004)
 
 
+@pytest.mark.filterwarnings("ignore:The inplace keyword")  # ArviZ 0.23 on pandas 3.
 def test_loo_and_the_bayes_factor_prefer_the_uniform_listener(uniform, salient, az):
     assert az.compare({"salient": salient, "uniform": uniform}).index[0] == "uniform"
     evidence = [
