@@ -23,7 +23,7 @@ from rsa_ppl.core.values import outcome_key, union_of
 from rsa_ppl.fitting import sweeps_shipping as shipping
 from rsa_ppl.report.fields import listed
 from rsa_ppl.report.labels import distinct
-from rsa_ppl.report.tables import OUTCOME, _argument_names, _coordinate, _in_order
+from rsa_ppl.report.tables import OUTCOME, argument_names, axis_coordinate, outcomes_in_order
 from rsa_ppl.sampling.options import lowered_limits, whole_number
 from rsa_ppl.tables import Agent, probs, whole_table
 
@@ -98,7 +98,7 @@ def _is_swept(value: Any) -> bool:
 
 def _grid_axis(name: str, values: Any) -> list[Any]:
     if isinstance(values, Set):  # Its own order changes from run to run.
-        values = _in_order(sorted(values, key=repr))
+        values = outcomes_in_order(sorted(values, key=repr))
     values = listed(np.asarray(values) if hasattr(values, "__array__") else values, name)
     if not values:
         raise ModelError(f"There is nothing to sweep: the list of values for {name} is empty.")
@@ -206,7 +206,7 @@ def _received(pickled: bytes) -> list[Any]:
 def _assemble(job: _Job, parts: list[tuple[Chunk, Part]]) -> xr.DataArray:
     outcomes = job.outcomes
     if outcomes is None:
-        outcomes = _in_order(union_of(own for _, (own, _) in parts))
+        outcomes = outcomes_in_order(union_of(own for _, (own, _) in parts))
         _check_size(job, len(outcomes))
     columns = {outcome_key(outcome): column for column, outcome in enumerate(outcomes)}
     axes = [*job.grid.values(), *job.axes, outcomes]
@@ -214,7 +214,7 @@ def _assemble(job: _Job, parts: list[tuple[Chunk, Part]]) -> xr.DataArray:
     for chunk, (own, values) in parts:
         places = [columns[outcome_key(v)] for v in own] if job.outcomes is None else slice(None)
         result[chunk][..., places] = values
-    names = [*job.grid, *_argument_names(job.agent, len(job.axes))]
+    names = [*job.grid, *argument_names(job.agent, len(job.axes))]
     dims = [*distinct(names, [OUTCOME]), OUTCOME]
-    coords = {dim: _coordinate(axis) for dim, axis in zip(dims, axes)}
+    coords = {dim: axis_coordinate(axis) for dim, axis in zip(dims, axes)}
     return xr.DataArray(result, coords, dims, name="probability")

@@ -32,7 +32,7 @@ def table(
     lists = [listed(axis, "Each axis of a table") for axis in axes]
     if outcomes is None:
         found, values = whole_table(partial(agent, **parameters) if parameters else agent, *lists)
-        outcomes = _in_order(found)
+        outcomes = outcomes_in_order(found)
         if outcomes is not found:
             values = values[..., np.argsort(found)]
     else:
@@ -40,23 +40,24 @@ def table(
         values = probs(agent, *lists, outcomes=outcomes, **parameters)
     if is_traced(values):
         raise ModelError("A table cannot hold numbers that JAX is tracing. Use probs instead.")
-    dims = [*distinct(_argument_names(agent, len(lists)), [OUTCOME]), OUTCOME]
-    coords = {dim: _coordinate(axis) for dim, axis in zip(dims, [*lists, outcomes])}
+    dims = [*distinct(argument_names(agent, len(lists)), [OUTCOME]), OUTCOME]
+    coords = {dim: axis_coordinate(axis) for dim, axis in zip(dims, [*lists, outcomes])}
     return xr.DataArray(np.asarray(values), coords, dims, name="probability")
 
 
-def _in_order(outcomes: list[Any]) -> list[Any]:
+def outcomes_in_order(outcomes: list[Any]) -> list[Any]:
     """Numbers ascending; anything else as it first occurs."""
     return sorted(outcomes) if outcomes and encode("", outcomes).kind == "number" else outcomes
 
 
-def _argument_names(agent: Agent, count: int) -> list[str]:
+def argument_names(agent: Agent, count: int) -> list[str]:
+    """Names for the first `count` positional arguments of `agent`."""
     parameters: Mapping[str, inspect.Parameter] = inspect.signature(agent).parameters
     names = [name for name, p in parameters.items() if p.kind <= p.POSITIONAL_OR_KEYWORD]
     return names[:count] + [f"argument{n + 1}" for n in range(len(names), count)]
 
 
-def _coordinate(values: list[Any]) -> np.ndarray:
+def axis_coordinate(values: list[Any]) -> np.ndarray:
     """Strings, numbers and booleans as they are, so that `.sel` finds them; else their labels."""
     if all(type(value) is str for value in values):
         return np.array(values, dtype=object)
