@@ -128,7 +128,10 @@ def _table(stored: xr.Dataset, by: Sequence[str] | None, interval: float) -> pd.
     measures = size.repeat(width).astype(int), observed[0], expected.mean(0)
     bounds = *np.quantile(expected, tails, axis=0), *np.quantile(sampled, tails, axis=0)
     table = table.assign(**dict(zip(_MEASURES, (*measures, *bounds))))
-    return table[expected.any(0) | observed.any(0)] if isinstance(trials.kind, Choices) else table
+    if not isinstance(trials.kind, Choices):
+        return table
+    rows = (width * np.arange(len(size))[:, None] + trials.outcomes.argsort()).ravel()
+    return table.iloc[rows[(expected.any(0) | observed.any(0))[rows]]]
 
 
 def _totals(trials: Trials, draws: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, ...]:

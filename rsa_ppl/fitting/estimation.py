@@ -75,7 +75,7 @@ def fit(
     dict of tasks.
 
     Each of the `chains` of NUTS makes `warmup` transitions and then `draws`. Unless `target_accept`
-    is given it is 0.8, and after a divergence the draws begin again with 0.95.
+    is given it is 0.8, and if a chain diverges or sticks the draws begin again with 0.95.
     """
     if target_accept is not None and not 0 < finite_number("target_accept", target_accept) < 1:
         raise ModelError(f"target_accept must lie between 0 and 1, not {show(target_accept)}.")

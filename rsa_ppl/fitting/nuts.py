@@ -29,9 +29,10 @@ from rsa_ppl.fitting.transitions import (
 )
 
 _BOLD, _CAREFUL = 0.8, 0.95
-"""The target of acceptance at first, and after a divergence."""
+"""The target of acceptance at first, and after a chain has struggled."""
+_STRUGGLING = 0.65
 _ROUND = 250
-"""Draws between two looks for a divergence."""
+"""Draws between two looks at how the chains fare."""
 _EARLY_WINDOWS = 2
 _FIRST_LOG_STEP = -2.0
 _HOPELESS_GAP = 25
@@ -43,7 +44,7 @@ class Settings(NamedTuple):
     draws: int
     warmup: int
     target_accept: float | None
-    """None takes long steps, and starts again with shorter ones if any draw diverges."""
+    """None takes long steps, and starts again with shorter ones if a chain diverges or sticks."""
     max_tree_depth: int
 
 
@@ -90,13 +91,19 @@ def _draw(chains: "_Chains", settings: Settings) -> np.ndarray:
         parts = []
         for start in range(0, settings.draws, _ROUND):
             parts.append(chains.draw(min(_ROUND, settings.draws - start)))
-            if _statistic(parts[-1], "diverging").any():
+            if _struggled(parts[-1]):
                 break
         else:
             return np.concatenate(parts, axis=1)
         chains.report(-settings.chains * (sum(p.shape[1] for p in parts) + 4 * _settling(settings)))
         chains.tune(4 * _settling(settings), _CAREFUL)
     return chains.draw(settings.draws)
+
+
+def _struggled(rows: np.ndarray) -> bool:
+    """Whether a chain met a region that is too narrow for its step."""
+    accepted = _statistic(rows, "acceptance_rate").mean(1)
+    return bool(_statistic(rows, "diverging").any() or accepted.min() < _STRUGGLING)
 
 
 class _Chains:

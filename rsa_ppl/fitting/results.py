@@ -23,6 +23,10 @@ MAX_DEMANDED_VALUES = 250_000_000
 MAX_PREDICTIONS = 10_000_000
 """Draws times conditions times outcomes, past which only some draws' predictions are kept."""
 
+_NUDGE = 1e-11
+"""The most that is taken off a log likelihood to break ties between draws. A hard lexicon makes
+some responses certain, and ArviZ's LOO fails on a trial that all draws score alike."""
+_GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 _BATCH_VALUES = 2**16
 """Few enough to stay in the processor's cache."""
 
@@ -50,6 +54,7 @@ class TrialGroups:
         self._scores = np.empty((0 if is_prior else math.prod(shape), self._edges[-1]))
         self._simulated: list[list[np.ndarray]] = [[] for _ in tasks]
         self._filled = 0
+        self._nudges = _NUDGE * (np.arange(math.prod(shape))[:, None] * _GOLDEN_RATIO % 1)
 
     def add(self, predictions: Sequence[np.ndarray], generator: np.random.Generator) -> None:
         step = max(1, _BATCH_VALUES // self._edges[-1])
@@ -61,7 +66,8 @@ class TrialGroups:
                 if not self._is_prior:
                     rows = slice(self._filled, self._filled + len(part))
                     scores = task.kind.trial_log_likelihood(part, condition, response)
-                    self._scores[rows, self._edges[i] : self._edges[i + 1]] = scores
+                    own = self._scores[rows, self._edges[i] : self._edges[i + 1]]
+                    np.subtract(scores, self._nudges[rows], out=own)
             self._filled += len(part)
 
     def groups(self, draws: np.ndarray) -> dict[str, xr.Dataset]:

@@ -167,6 +167,7 @@ def test_discrete_parameters_alone_are_exact(az):
     scores = log_likelihood(SAID, numpy_speaker([2.5, 3.2], 0.1))
     assert log_marginal_likelihood(result) == pytest.approx((quadrature(scores)[0], 0), abs=1e-9)
     assert result.posterior["manner"].attrs["labels"] == ["lazy", "keen"]
+    assert (az.loo(result, pointwise=True).pareto_k < 0.5).all()
     assert_mean(result.posterior["manner"], special.softmax(scores)[1])
     assert find_map(agent, PRODUCTION, **options).parameters == {"manner": "keen"}
     assert_mean(prior_predictive(agent, PRODUCTION, **options).prior["manner"], 0.5)

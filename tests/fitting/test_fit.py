@@ -1,4 +1,5 @@
 import math
+import warnings
 from functools import partial
 
 import jax
@@ -17,6 +18,7 @@ from fitting.games import (
     WORDS,
     assert_mean,
     frame,
+    listener,
     log_likelihood,
     midpoints,
     numpy_speaker,
@@ -26,11 +28,12 @@ from fitting.games import (
 from numpyro.distributions import Normal, Uniform
 from scipy import special, stats
 
-from rsa_ppl import Bernoulli, LimitError, ModelError, fit, marginalize, probs
+from rsa_ppl import Bernoulli, Infer, LimitError, ModelError, factor, fit, flip, marginalize, probs
 from rsa_ppl.fitting import (
     find_map,
     log_bayes_factor,
     log_marginal_likelihood,
+    nuts,
     predictions,
     prior_predictive,
     results,
@@ -85,7 +88,7 @@ def test_counts_become_one_log_likelihood_for_each_trial(uniform):
     draw = uniform.posterior.isel(chain=2, draw=7)
     expected = numpy_speaker(float(draw["alpha"]), float(draw["cost"])).ravel().repeat(SAID.ravel())
     assert uniform.log_likelihood["word"].shape == (4, 1000, 432)
-    np.testing.assert_allclose(uniform.log_likelihood["word"][2, 7], np.log(expected), atol=1e-12)
+    np.testing.assert_allclose(uniform.log_likelihood["word"][2, 7], np.log(expected), atol=1e-10)
     observed = uniform.observed_data["word"]
     said = np.array(observed.attrs["labels"])[observed.values]
     assert said.tolist() == PRODUCTION.word.repeat(PRODUCTION.n).tolist()
@@ -107,6 +110,15 @@ def test_loo_and_the_bayes_factor_prefer_the_uniform_listener(uniform, salient, 
     ]
     found = log_bayes_factor(uniform, salient)
     assert found.value == pytest.approx(evidence[0] - evidence[1], abs=0.05)
+
+
+def test_loo_takes_trials_whose_response_is_certain(az):
+    data = frame([[5, 0, 15], [10, 0, 0]], word=["blue", "circle"], referent=OBJECTS)
+    result = fit(listener, data, response="referent", count="n", priors=PRIORS, draws=500)
+    loo = az.loo(result, pointwise=True)
+    assert (loo.pareto_k[-10:] < 0.5).all()
+    elpd = loo.elpd_i if hasattr(loo, "elpd_i") else loo.loo_i
+    np.testing.assert_allclose(elpd[-10:], 0, atol=1e-9)
 
 
 def test_a_bayes_factor_needs_the_same_data(uniform):
@@ -138,7 +150,7 @@ def test_a_saved_fit_loses_nothing(uniform, az, tmp_path):
     loaded = az.from_netcdf(tmp_path / "fit.nc")
     assert log_marginal_likelihood(loaded) == log_marginal_likelihood(uniform)
     pd.testing.assert_frame_equal(predictions(loaded).table, predictions(small).table)
-    np.testing.assert_array_equal(
+    np.testing.assert_allclose(
         with_trials(loaded).log_likelihood["word"], uniform.log_likelihood["word"][:, ::20]
     )
 
@@ -196,7 +208,7 @@ def test_large_fits_build_their_trials_on_demand(uniform, monkeypatch):
     monkeypatch.setattr(results, "MAX_PREDICTIONS", 4 * 12 * 100)
     thinned = fit(speaker, PRODUCTION, **OPTIONS)
     assert thinned.log_likelihood["word"].shape == (4, 1000, 432)
-    np.testing.assert_array_equal(
+    np.testing.assert_allclose(
         with_trials(thinned).log_likelihood["word"], uniform.log_likelihood["word"][:, ::10]
     )
 
@@ -224,21 +236,54 @@ def test_unmixed_chains_are_reported_in_words():
         log_marginal_likelihood(result)
 
 
-def test_a_divergence_leads_to_shorter_steps_unless_the_target_was_given():
+@pytest.mark.filterwarnings("ignore:.* ended in a divergence")
+def test_a_divergence_leads_to_shorter_steps_unless_the_target_was_given(monkeypatch):
+    targets, tune = [], nuts._Chains.tune
+
+    def recorded(chains, length, target, **options):
+        targets.append(target)
+        return tune(chains, length, target, **options)
+
+    monkeypatch.setattr(nuts._Chains, "tune", recorded)
+
     def agent(weight, scale):
         return Bernoulli(1 / (1 + math.exp(-weight * scale)))
 
     data = pd.DataFrame({"heads": [True, False], "n": [40, 20]})
-    options = {"response": "heads", "count": "n"}
-    options["priors"] = {"weight": Normal(0, 1), "scale": Uniform(0.5, 6)}
+    options = {"response": "heads", "count": "n", "draws": 10_000}
+    options["priors"] = {"weight": Normal(0, 1), "scale": Uniform(0.5, 15)}
     with pytest.warns(UserWarning) as caught:
         fit(agent, data, **options, target_accept=0.6)
-    assert "ended in a divergence" in str(caught[0].message)
+    assert any("ended in a divergence" in str(warning.message) for warning in caught)
+    assert set(targets) == {0.6}
     result = fit(agent, data, **options)
-    assert result.sample_stats["acceptance_rate"].mean() > 0.92
-    weights, scales = np.meshgrid(midpoints(-5, 5, 2000), midpoints(0.5, 6))
+    assert targets[-2:] == [0.8, 0.95]
+    weights, scales = np.meshgrid(midpoints(-5, 5, 4000), midpoints(0.5, 15))
     scores = stats.binom.logpmf(40, 60, special.expit(weights * scales)) - weights**2 / 2
-    assert result.posterior["scale"].mean() == pytest.approx(quadrature(scores, scales)[1], abs=0.3)
+    assert result.posterior["scale"].mean() == pytest.approx(quadrature(scores, scales)[1], abs=0.4)
+
+
+@pytest.mark.parametrize("gap", [0, 200])
+def test_a_chain_is_taken_out_of_a_mode_only_if_that_has_no_mass(gap, monkeypatch):
+    def in_both_modes(programs, count, generator):
+        starts = np.array([[1.0], [1.0], [1.0], [-1.0]])
+        return starts, programs.log_density(starts)
+
+    def agent(x):
+        def model():
+            heads = flip()
+            factor(-20_000 * (x * x - 1) ** 2 - gap * (x < 0) if heads else 0)
+            return heads
+
+        return Infer(model)
+
+    monkeypatch.setattr(nuts, "starting_points", in_both_modes)
+    data = pd.DataFrame({"heads": [True]})
+    with warnings.catch_warnings(record=True):
+        warnings.simplefilter("always")
+        result = fit(agent, data, response="heads", priors={"x": Normal(0, 1)}, draws=200)
+    assert (result.posterior["x"] > 0).all() == (gap > 0)
+    assert ("disagree" in result.sample_stats.attrs["warnings"]) == (gap == 0)
 
 
 def test_an_array_that_a_float32_program_used_can_be_fitted():
