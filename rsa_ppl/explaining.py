@@ -52,7 +52,8 @@ def explain(function: Callable[[], Any]) -> Explanation:
         raise ModelError(
             f"explain takes a function, as in explain(lambda: agent(x)), not {show(function)}."
         )
-    outer, runs = running.reports, []
+    outer = running.reports
+    runs: list[Report] = []
     running.reports = runs
     try:
         value = function()

@@ -8,25 +8,14 @@ from typing import Any
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.draws import sample
 from rsa_ppl.core.errors import ModelError, TracedValueError, show, unknown
-from rsa_ppl.core.evidence import factor
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.query import nested_call
+from rsa_ppl.enumeration.parallel import nested
 from rsa_ppl.enumeration.parallel.inference import (
     GaveUp,
     as_one_world,
-    best_of,
     enumerate_in_parallel,
-    infer_within,
-    mapped_in_place,
 )
-from rsa_ppl.enumeration.parallel.language.branching import by_cases
-from rsa_ppl.enumeration.parallel.language.calls import DECLINED, call, rule
-from rsa_ppl.enumeration.parallel.language.containers import attribute
-from rsa_ppl.enumeration.parallel.language.scopes import Closure
-from rsa_ppl.enumeration.parallel.run import Run
-from rsa_ppl.enumeration.parallel.signals import StepAside
-from rsa_ppl.enumeration.parallel.values.distributions import Dists, Result
-from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Table, any_lifted
 from rsa_ppl.enumeration.report import open_report
 from rsa_ppl.enumeration.search import STRATEGIES
 from rsa_ppl.enumeration.sequential import enumerate_sequentially
@@ -91,7 +80,7 @@ def _exact_options(options: dict[str, Any]) -> tuple[bool, dict[str, Any]]:
         raise unknown("strategy", strategy, STRATEGIES)
     if count is None or count == math.inf:
         return enumeration == "sequential", {}
-    if isinstance(count, bool) or not isinstance(count, numbers.Real) or not count >= 1:
+    if isinstance(count, bool) or not isinstance(count, numbers.Real) or not float(count) >= 1:
         raise ModelError(f"max_executions must be a number of at least 1, not {show(count)}.")
     return enumeration == "sequential", {"max_executions": count, "strategy": strategy}
 
@@ -117,48 +106,8 @@ def maximize(model: Callable[[], Any]) -> Finite:
     return Infer(model).best()
 
 
-# The same three functions, when they are called for many worlds at once.
+def _runs_in_parallel(method: Any = None, **options: Any) -> bool:
+    return method in (None, "enumerate") and not any(_exact_options(options))
 
 
-@rule(Infer)
-def _infer_in_parallel(run: Run, model: Any, method: Any = None, **options: Any) -> Any:
-    is_plain = not any_lifted([method, *options.values()]) and method in (None, "enumerate")
-    if not isinstance(model, Lifted) or not is_plain or any(_exact_options(options)):
-        return DECLINED
-    if run.query.sequential:
-        return DECLINED
-    try:
-        return infer_within(run, model)
-    except StepAside:  # For one list of arguments at a time, it may yet run in parallel.
-        return DECLINED
-
-
-@rule(marginalize)
-def _marginalize_in_parallel(run: Run, dist: Any, key_or_function: Any) -> Any:
-    key = key_or_function
-    if type(dist) is Cases:
-        return by_cases(run, dist, lambda case: call(run, marginalize, [case, key], {}))
-    if type(key) is Table and type(dist) is Dists:
-        return by_cases(run, key, lambda case: call(run, marginalize, [dist, case], {}))
-    if type(dist) is not Dists and (type(key) is not Closure or type(dist) is not Result):
-        return DECLINED
-    if not callable(key) and type(key) is not Closure:
-        try:
-            return Dists(dist.batch.project(key), dist.index)
-        except Exception:  # Perhaps only impossible values lack the field.
-            return DECLINED
-
-    if type(dist) is Dists and (result := mapped_in_place(run, dist, key)):
-        return result
-
-    def mapped(inner: Run) -> Any:
-        call(inner, factor, [attribute(inner, dist, "log_evidence")], {})
-        return call(inner, key, [call(inner, sample, [dist], {})], {})
-
-    return infer_within(run, key, mapped)
-
-
-@rule(maximize)
-def _maximize_in_parallel(run: Run, model: Any) -> Any:
-    dist = _infer_in_parallel(run, model)
-    return DECLINED if dist is DECLINED else best_of(dist)
+nested.register(Infer, marginalize, maximize, _runs_in_parallel)

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from rsa_ppl import models
+models = import_module("rsa_ppl.models")
 
 
 def model_files() -> dict[str, Path]:

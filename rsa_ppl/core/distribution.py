@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rsa_ppl.core import logspace
-from rsa_ppl.core.errors import ModelError, show
+from rsa_ppl.core.averaging import average
+from rsa_ppl.core.errors import ModelError, TracedValueError, show
 from rsa_ppl.core.query import running
 from rsa_ppl.core.tracing import Array, Infinite, is_traced, namespace
 from rsa_ppl.core.values import Identity, copy_value, field_of, fields_of, outcome_key
@@ -108,6 +109,10 @@ class Finite(Distribution):
                 self._outcomes = outcomes
         return outcomes
 
+    def unordered_outcomes(self) -> Outcomes:
+        """The outcomes in any order, which may be less work."""
+        return self.outcomes()
+
     def finite(self) -> "Finite":
         return self
 
@@ -117,7 +122,7 @@ class Finite(Distribution):
 
     def score(self, value: Any) -> Any:
         """The log probability of `value`; minus infinity if it is impossible."""
-        outcomes = self.outcomes()
+        outcomes = self.unordered_outcomes()
         if is_traced(value):
             matches = np.asarray(outcomes.values, dtype=float) == value
             return logspace.log_sum(namespace(value).where(matches, outcomes.scores, -np.inf), (0,))
@@ -134,7 +139,7 @@ class Finite(Distribution):
 
     def entropy(self) -> Any:
         """The entropy, in nats."""
-        scores = self.outcomes().scores
+        scores = self.unordered_outcomes().scores
         xp = namespace(scores)
         entropy = 0.0 - (xp.exp(scores) * xp.where(scores > -np.inf, scores, 0.0)).sum()
         return entropy if is_traced(entropy) else float(entropy)
@@ -142,7 +147,19 @@ class Finite(Distribution):
     def mode(self) -> Any:
         """The most probable value; the first, if several tie."""
         values, scores, _ = self.outcomes()
-        return copy_value(values[int((scores >= scores.max() - TIE).argmax())])
+        position = (scores >= scores.max() - TIE).argmax()
+        if not is_traced(position):
+            return copy_value(values[position])
+        if not all(isinstance(value, (int, float)) for value in values):
+            raise TracedValueError(
+                "The mode depends on a number that JAX is tracing, and JAX can only choose among "
+                "numbers. Return the probabilities, and take the mode outside."
+            )
+        return namespace(position).asarray(values)[position]
+
+    def mean(self) -> Any:
+        values, scores, _ = self.unordered_outcomes()
+        return average(scores, values)
 
     def best(self) -> "Finite":
         """The uniform distribution over the most probable values."""

@@ -25,7 +25,7 @@ MUTATING_NAMES = frozenset(
     | {"put_along_axis", "partition", "shuffle", "insort", "insort_left", "insort_right", "next"}
     | {"send", "setattr", "delattr", "setitem", "delitem", "iadd", "imul", "ior", "iconcat"}
     | {"__setitem__", "__delitem__", "__setattr__", "__iadd__", "__next__", "methodcaller"}
-    | {"exec", "eval", "getattr", "out", "inplace", "heappush", "heappop", "heapify"}
+    | {"exec", "eval", "getattr", "out", "inplace", "heappush", "heappop", "heapify", "random"}
 )
 OUTSIDE_NAMES = frozenset(
     {"open", "input", "load", "loadtxt", "genfromtxt", "fromfile", "read_csv", "read_table"}
@@ -65,13 +65,13 @@ def effects_of(code: CodeType) -> Effects:
         or "inplace" in keywords
         or not _STORES.isdisjoint(opcodes)
         or any(op == _BINARY_OP and arg in _IN_PLACE for op, arg in zip(opcodes, arguments))
-        or (_STORE_DEREF in opcodes and _assigns_nonlocal(code))
+        or (_STORE_DEREF in opcodes and assigns_nonlocal(code))
     )
     imports = _IMPORT_NAME in opcodes or any(effects.imports for effects in inner)
     return Effects(names, mutates, not OUTSIDE_NAMES.isdisjoint(names), imports)
 
 
-def _assigns_nonlocal(code: CodeType) -> bool:
+def assigns_nonlocal(code: CodeType) -> bool:
     # Free variables come last in the table of locals that STORE_DEREF indexes.
     first_free = len({*code.co_varnames, *code.co_cellvars})
     if first_free + len(code.co_freevars) > 255:

@@ -7,6 +7,7 @@ cycles end and a query reads each node once.
 
 import functools
 import itertools
+import marshal
 import pickle
 import sys
 import weakref
@@ -100,17 +101,21 @@ class Reader:
         known = self._nodes.get(id(value)) or (self._base and self._base._nodes.get(id(value)))
         if known:
             return known[1]
+        if type(value) is FunctionType and not value.__closure__ and is_library_function(value):
+            return _library_node(value.__globals__["__name__"], value.__code__.co_name)
         flags, parts = _parts(value)
         node = Fingerprint(flags=flags)
         contents = [p if type(p) in ATOMS else (node.absorb(self.data(p)),) for p in parts]
         if type(value) is FunctionType:
             contents.append(node.name(value.__code__))
-        node.digest = xxh3_128(repr(contents).encode()).digest()
+        node.digest = xxh3_128(marshal.dumps(contents, 2)).digest()
         self._nodes[id(value)] = value, node
         return node
 
     def _pickled(self, value: Any) -> Fingerprint:
-        if type(value) is FunctionType:  # The commonest case needs no pickler.
+        if type(value) in ATOMS:  # The commonest cases need no pickler.
+            return Fingerprint(xxh3_128(marshal.dumps(value, 2)).digest())
+        if type(value) is FunctionType:
             result = Fingerprint(links=[value])
             result.digest = result.name(value).to_bytes(16)
             return result
@@ -249,6 +254,11 @@ def _is_record(value: Any) -> bool:
     return package_of(type(value).__module__) in ("numpyro", "scipy", "rsa_ppl") or isinstance(
         value, np.vectorize
     )
+
+
+@functools.lru_cache(maxsize=1024)
+def _library_node(module: str, name: str) -> Fingerprint:
+    return Fingerprint(flags=_library_flags(module, name))
 
 
 def _library_flags(module: str | None, name: str) -> int:

@@ -13,7 +13,7 @@ import numpyro.distributions as numpyro_dist
 from rsa_ppl.core.distribution import Distribution, Finite, impossible_score
 from rsa_ppl.core.errors import LimitError, ModelError, NotEnumerableError, show
 from rsa_ppl.core.limits import limits
-from rsa_ppl.core.tracing import Array, current_trace, is_traced
+from rsa_ppl.core.tracing import Array, current_trace, is_double_precision, is_traced
 from rsa_ppl.core.values import copy_value
 
 _WRAPPERS = (numpyro_dist.ExpandedDistribution, numpyro_dist.MaskedDistribution)
@@ -63,7 +63,7 @@ def log_prob(dist: numpyro_dist.Distribution, value: Array) -> Array:
 
 
 def _precise() -> Any:
-    return jax.enable_x64(True if current_trace() is None else jax.config.jax_enable_x64)
+    return jax.enable_x64(current_trace() is None or is_double_precision())
 
 
 class FromNumPyro(Distribution):

@@ -16,7 +16,7 @@ class Limits:
     max_depth: int = 5_000
     """Calls of `Infer` and of cached functions inside one another. A cached agent counts two."""
 
-    max_cells: int = 50_000_000
+    max_cells: int = 2**24
     """Entries in one array of the parallel enumerator. Larger work is cut into chunks."""
 
     max_chunks: int = 1_000

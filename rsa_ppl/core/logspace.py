@@ -63,7 +63,9 @@ def group_peak(scores: Array, groups: np.ndarray, count: int) -> Array:
     """`peak` over the entries of a vector that share a group number."""
     if is_traced(scores):
         scores = jax.lax.stop_gradient(scores)
-        highest = jax.ops.segment_max(scores, positions(groups), count, mode="promise_in_bounds")
+        highest: Array = jax.ops.segment_max(
+            scores, positions(groups), count, mode="promise_in_bounds"
+        )
         return jnp.maximum(highest, jnp.finfo(highest.dtype).min)
     highest = np.full(count, np.finfo(float).min)
     np.maximum.at(highest, groups, scores)

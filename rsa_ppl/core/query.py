@@ -54,12 +54,13 @@ class Query:
 @contextmanager
 def deep_recursion(frames: int = _PYTHON_FRAMES) -> Iterator[None]:
     """Lets Python recurse `frames` deeper, since recursion is how WebPPL's users loop."""
-    previous = sys.getrecursionlimit()
-    sys.setrecursionlimit(previous + frames)
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(previous)
+    with _lock:  # The limit belongs to the whole process.
+        previous = sys.getrecursionlimit()
+        sys.setrecursionlimit(previous + frames)
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(previous)
 
 
 class nested_call:

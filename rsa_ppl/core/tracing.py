@@ -31,6 +31,10 @@ def current_trace() -> object | None:
         return None if type(trace).__name__ == "EvalTrace" else trace
 
 
+def is_double_precision() -> bool:
+    return jax.dtypes.canonicalize_dtype(float) == np.float64
+
+
 def is_traced(value: Any) -> bool:
     return isinstance(value, Tracer)
 
@@ -55,7 +59,7 @@ def constant(array: Array) -> Array:
     own = np.array(array, order="C")
     if own.nbytes <= _EMBEDDED_BYTES:
         return own
-    key = own.shape, own.dtype, jax.config.jax_enable_x64, xxh3_128(own).digest()
+    key = own.shape, own.dtype, is_double_precision(), xxh3_128(own.data).digest()
     return _constants.setdefault(key, own)
 
 

@@ -78,7 +78,8 @@ def _uncommon_key(value: Any) -> Hashable:
     if isinstance(value, Sequence):
         return kind, *map(outcome_key, value)
     attributes = {} if callable(value) else _attributes(value)
-    return (kind, outcome_key(attributes)) if attributes else Identity(value)
+    key: Any = (kind, outcome_key(attributes)) if attributes else Identity(value)
+    return key
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -205,7 +206,7 @@ def field_of(value: Any, key: Any) -> Any:
             return getattr(value, key)
     elif isinstance(value, (Sequence, np.ndarray)) and isinstance(key, (int, np.integer)):
         if -len(value) <= key < len(value):
-            return value[key]
+            return value[int(key)]
         raise unknown("position", key, range(len(value)))
     fields = fields_of(value)
     if fields is None:

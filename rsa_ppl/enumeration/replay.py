@@ -89,7 +89,7 @@ class Replay(World):
             raise Impossible
         if type(site) is Weight and scale is None:
             self._add(site.log_factor)
-        elif type(site) is Choice and value is None and scale is None:
+        elif type(site) is Choice and site.source is not None and value is None and scale is None:
             message["value"] = _Taken(self._take(site.source, 1.0))
         elif value is None:
             shape = message["kwargs"].get("sample_shape", ())

@@ -51,7 +51,7 @@ FORMS = {
         [
             *(f"({{n}} {op} {{n}})" for op in ["<", ">=", "==", "!="]),
             *("({b} and {b})", "({b} or {b})", "(not {x})", "({w} == {w})", "({n} in {s})"),
-            *("({x} is None)", "({b} is True)", "(0 < {n} <= {n})", "isinstance({n}, int)"),
+            *("([{x}][0] is None)", "({b} is True)", "(0 < {n} <= {n})", "isinstance({n}, int)"),
             *("any(v > {n} for v in {s})", "all([{b}, {b}])", "({b} & {b})", "({x} == {x})"),
             "{w}.startswith('a')",
         ],

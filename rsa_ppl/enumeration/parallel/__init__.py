@@ -1,6 +1,7 @@
 """The parallel enumerator: runs a model once, on arrays with an axis for each draw.
 
-Imports point one way: agents, inference -> rules -> language -> run -> values -> arrays.
+Imports point one way:
+agents, nested, tables -> inference -> rules -> language -> run -> values -> arrays.
 """
 
 from rsa_ppl.enumeration.parallel import rules

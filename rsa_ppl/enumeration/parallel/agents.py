@@ -105,9 +105,9 @@ def _joined(
 
 def _rows(codes: list[Codes], live: Grid | None) -> Rows:
     rows = distinct_rows(codes, live)
-    if rows.dim.size > 1:
-        return rows
-    return rows._replace(examples={d: Grid((), at.data[0]) for d, at in rows.examples.items()})
+    if rows.dim.size == 1:  # The argument is the same in all possible worlds, so it is plain.
+        rows.examples = {dim: Grid((), at.data[0]) for dim, at in rows.examples.items()}
+    return rows
 
 
 def call_traced(query: Query, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

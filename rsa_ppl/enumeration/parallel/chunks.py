@@ -3,10 +3,10 @@
 import gc
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from rsa_ppl.core.errors import LimitError, show_line
 from rsa_ppl.core.limits import limits
 from rsa_ppl.core.progress import progress_bar
 from rsa_ppl.core.values import distinct_values
@@ -19,6 +19,8 @@ from rsa_ppl.enumeration.parallel.signals import Abandon, StepAside, TooLarge
 from rsa_ppl.enumeration.parallel.sites import DrawSite
 from rsa_ppl.enumeration.parallel.values.batch import Batch, Flat, from_weights
 from rsa_ppl.enumeration.parallel.values.lifted import Table
+
+_WORTH_COLLECTING = 10**6
 
 
 class _Cut:
@@ -38,27 +40,34 @@ def in_chunks(
     """Starts again after a `run` that ended in `signal`, and goes in the order of the draws."""
     cuts: dict[int, _Cut] = {}
     parts: list[Flat] = []
+    notes = run.query.notes
+    noted_before = set(notes)
     _cut_further(cuts, run, signal)
     with progress_bar(name, None, "chunks") as bar:
         while True:
             bar.total, run = _count(cuts), new_run()
-            run.chunk = lambda number, size, run=run: _options(cuts.get(number), size, run)  # type: ignore[misc]
+            run.chunk = partial(_options, cuts, run)
             try:
                 batch = conclude(run)
             except TooLarge as again:
                 _cut_further(cuts, run, again)
                 continue
+            finally:  # The tables of cached agents are as large as the chunk.
+                for key in notes.keys() - noted_before:
+                    del notes[key]
             if any(number >= len(run.trace) for number in cuts) or batch.traced:
                 raise Abandon("is too large for arrays, and cannot be cut into chunks")
             parts.append(_settled(batch.flat()))
             bar.update()
-            del batch
-            gc.collect(1)  # A model's scope and its closures refer to one another.
+            del batch, run
+            if limits.max_cells > _WORTH_COLLECTING:
+                gc.collect()  # A model's scope and its closures refer to one another.
             if not _advance(cuts):
                 return _joined(parts)
 
 
-def _options(cut: _Cut | None, size: int, run: Run) -> range | None:
+def _options(cuts: dict[int, _Cut], run: Run, number: int, size: int) -> range | None:
+    cut = cuts.get(number)
     if cut is None:
         return None
     if (cut.size, cut.place) != (size, run.place):
@@ -83,19 +92,8 @@ def _cut_further(cuts: dict[int, _Cut], run: Run, signal: TooLarge) -> None:
         if excess <= 1:
             break
     if _count(cuts) > limits.max_chunks:
-        sizes: dict[tuple[str, int], list[int]] = {}
-        for _, site in draws:
-            sizes.setdefault(site.place, []).append(site.full_size)
-        heaviest = sorted(sizes.items(), key=lambda item: -math.prod(item[1]))[:5]
-        raise LimitError(
-            f"This model needs arrays of {signal.cells:.2g} entries or more. That takes at least "
-            f"{_count(cuts):,} chunks, and rsa_ppl.limits.max_chunks is {limits.max_chunks:,}. "
-            "Use fewer or smaller draws, or name a sampling method. The draws responsible:\n"
-            + "\n".join(
-                f"  {len(each)} with {math.prod(each):.3g} combinations at {show_line(*place)}"
-                for place, each in heaviest
-            )
-        )
+        # One at a time, worlds that are ruled out cost nothing. If not, that run says so at once.
+        raise Abandon(f"{signal.reason}, or {_count(cuts):,} chunks")
 
 
 def _advance(cuts: dict[int, _Cut]) -> bool:

@@ -59,20 +59,22 @@ def _ranking(sites: list[Any], draws: list[DrawSite], over: Dims) -> Callable[[]
         return None
 
     masks = [mask for site in sites if (mask := site.possible()) and mask.dims]
-    if not masks and all(draw.rank is None for draw in draws):
+    own = {draw.dim for draw in draws}
+    links_draws = any(len(own.intersection(mask.dims)) > 1 for mask in masks)
+    if not links_draws and all(draw.rank is None for draw in draws):
         return None
 
     def rank() -> Grid:
         # Each draw is a digit of a world's number, and the least possible number wins.
         beyond = math.prod(draw.size for draw in draws)
         dtype = np.int64 if beyond * (len(masks) + 2) < 2**62 else object
-        costs = [Grid(m.dims, (~m.data).astype(int).astype(dtype) * beyond) for m in masks]
+        costs = [Grid(m.dims, np.array([beyond, 0], dtype)[m.data.astype(int)]) for m in masks]
         place = beyond
         for draw in draws:
             place //= draw.size
             digits = _digits(draw.rank(), draw.dim) if draw.rank else Counting(draw.dim)
             costs.append(Grid(digits.dims, digits.data.astype(dtype) * place))
-        summed = {draw.dim for draw in draws}.difference(over)
+        summed = own.difference(over)
         kept = {dim for cost in costs for dim in cost.dims} - summed
         first = min_sum([cost for cost in eliminate(costs, kept, min_sum) if cost.dims], set())
         return Grid(first.dims, np.unique(first.data, return_inverse=True)[1])

@@ -1,4 +1,4 @@
-"""The parallel `Infer`: by itself, or inside another run with whose draws it shares axes."""
+"""The parallel `Infer`: runs a model to a batch of distributions, or gives up."""
 
 import functools
 import gc
@@ -11,25 +11,20 @@ import numpy as np
 
 from rsa_ppl.core.blame import add_world, no_possible_world
 from rsa_ppl.core.discrete import RandomInteger
-from rsa_ppl.core.distribution import TIE, Finite
+from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.errors import name_of
 from rsa_ppl.core.evidence import factor
 from rsa_ppl.core.query import Query, SharedData, running
-from rsa_ppl.core.tracing import namespace
-from rsa_ppl.core.values import distinct_values, union_of
-from rsa_ppl.enumeration.parallel.arrays.grid import Counting
-from rsa_ppl.enumeration.parallel.arrays.scores import Scores
 from rsa_ppl.enumeration.parallel.chunks import in_chunks
-from rsa_ppl.enumeration.parallel.conclusion import check_outcome, conclude
+from rsa_ppl.enumeration.parallel.conclusion import conclude
 from rsa_ppl.enumeration.parallel.language.calls import explanation, interpret
-from rsa_ppl.enumeration.parallel.run import FINAL_ERRORS, UNREACHED, Guard, Run, negated
-from rsa_ppl.enumeration.parallel.signals import Abandon, GiveUp, NoWorldHere, StepAside, TooLarge
+from rsa_ppl.enumeration.parallel.run import FINAL_ERRORS, UNREACHED, Run
+from rsa_ppl.enumeration.parallel.signals import Abandon, GiveUp, NoWorldHere, TooLarge
 from rsa_ppl.enumeration.parallel.sites import DrawSite, annotated
-from rsa_ppl.enumeration.parallel.values.batch import Batch, from_weights
+from rsa_ppl.enumeration.parallel.values.batch import Batch
 from rsa_ppl.enumeration.parallel.values.conversion import as_table
-from rsa_ppl.enumeration.parallel.values.distributions import Dists, dists
-from rsa_ppl.enumeration.parallel.values.lifted import Lifted, Struct, Table, copied
-from rsa_ppl.enumeration.report import Report, open_report
+from rsa_ppl.enumeration.parallel.values.distributions import dists
+from rsa_ppl.enumeration.report import Report
 
 T = TypeVar("T")
 
@@ -97,7 +92,7 @@ def enumerate_in_parallel(
         return interpret(run, model, (), {})
 
     def compute() -> Finite:
-        batch = _batch(query, None, report, name_of(model), body)
+        batch = run_to_batch(query, None, report, name_of(model), body)
         if batch.log_evidence.impossible():
             raise NoWorldHere
         return dists(batch)
@@ -137,23 +132,7 @@ def as_one_world(model: Callable[[], Any], query: Query) -> Callable[[], Any]:
     return functools.wraps(model)(in_one_world)
 
 
-def infer_within(parent: Run, model: Any, body: Callable[[Run], Any] | None = None) -> Any:
-    """The distribution of `model()` or, if given, of `body`, in each world of `parent`."""
-    query = parent.query
-    report = parent.report if body else open_report(model)
-    try:
-        run_model = body or (lambda run: interpret(run, model, (), {}))
-        batch = _batch(query, parent, None if body else report, name_of(model), run_model)
-    except BaseException:
-        if report is not None and not body:
-            report.completed = False
-        raise
-    if impossible := batch.log_evidence.impossible():
-        parent.fail(impossible, "has an inner Infer without a possible world")
-    return dists(batch)
-
-
-def _batch(
+def run_to_batch(
     query: Query, parent: Run | None, report: Report | None, name: str, body: Callable[[Run], Any]
 ) -> Batch:
     def finish(run: Run) -> Batch:
@@ -180,42 +159,3 @@ def _batch(
             raise  # The outermost Infer has the draws that made these arrays large.
         too_large = signal.with_traceback(None)
     return in_chunks(name, run, too_large, lambda: Run(query, report, parent), finish)
-
-
-def mapped_in_place(run: Run, dists: Dists, function: Any) -> Dists | None:
-    """The distributions of `function(value)` on the batch's own weights, if it only computes."""
-    batch, inner = dists.batch, Run(run.query, None, infers=False)
-    if run.query.may_mutate or _has_twins(batch.value):
-        return None
-    try:
-        if isinstance(function, Lifted) and function.axes():
-            return None
-        if impossible := batch.log_probs().impossible():
-            inner.guard = Guard(negated(impossible))
-        with inner:
-            value = interpret(inner, function, [batch.value], {})
-        check_outcome(value)
-    except (Exception, StepAside, Abandon):  # The general route will tell whether that matters.
-        return None
-    return Dists(batch.with_value(copied(value)), dists.index)
-
-
-def _has_twins(value: Any) -> bool:
-    """Whether a function might tell apart two values that are one outcome, as 1 and 1.0 are."""
-    if type(value) is Struct:
-        return any(map(_has_twins, value.items))
-    values = distinct_values(as_table(value).values, by_content=True)[0]
-    return len(union_of([values])) < len(values)
-
-
-def best_of(value: Dists | Finite) -> Any:
-    """The uniform distribution over the most probable values, in each world."""
-    if isinstance(value, Finite):
-        return value.best()
-    flat = value.flat()
-    scores = flat.log_probs()
-    tied = scores.data >= scores.data.max(scores.dims.index(flat.dim), keepdims=True) - TIE
-    weights = Scores(scores.dims, namespace(tied).where(tied, 0.0, -np.inf), scores.void)
-    batch = from_weights(weights, flat.over, Table(Counting(flat.dim), flat.values), flat.rank)
-    batch.log_evidence = flat.log_evidence
-    return Dists(batch, value.index)

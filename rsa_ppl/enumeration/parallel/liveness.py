@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from rsa_ppl.enumeration.parallel.arrays.elimination import satisfiable
-from rsa_ppl.enumeration.parallel.arrays.grid import Dim, Grid
+from rsa_ppl.enumeration.parallel.arrays.grid import Dim, Grid, cells
 
 _REMEMBERED_ANSWERS = 4
+_SMALL = 1024
 
 
 class Liveness:
@@ -17,7 +18,7 @@ class Liveness:
         self.masks: list[Grid] = []
         self._sites_seen = 0
         self._first_mask: dict[Dim, int] = {}
-        self._answers: deque[tuple[int, Grid]] = deque(maxlen=_REMEMBERED_ANSWERS)
+        self._answers: deque[tuple[int, set[Dim], Grid]] = deque(maxlen=_REMEMBERED_ANSWERS)
         self._add(inherited)
 
     def catch_up(self, sites: Sequence[Any]) -> None:
@@ -31,15 +32,16 @@ class Liveness:
             self.masks.append(mask)
 
     def on(self, dims: Collection[Dim]) -> Grid:
-        """For which positions on `dims` some world is possible. There must be a mask."""
-        masks = self.masks
-        for count, answer in reversed(self._answers):
+        """Where some world is possible, on `dims` and perhaps a few more. There must be a mask."""
+        masks, kept = self.masks, {*dims, *self.masks[-1].dims}
+        kept = kept if cells(kept) <= _SMALL else set(dims)  # The next step may ask about those.
+        for count, covered, answer in reversed(self._answers):
             later = self.masks[count:]
             needed = {*dims, *(dim for mask in later for dim in mask.dims)}
-            if all(d in answer.dims or self._first_mask.get(d, count) >= count for d in needed):
+            if all(d in covered or self._first_mask.get(d, count) >= count for d in needed):
                 masks = [answer, *later]
+                kept = {d for d in kept if d in covered or self._first_mask.get(d, count) >= count}
                 break
-        answer = satisfiable(masks, dims)
-        if answer.dims:
-            self._answers.append((len(self.masks), answer))
+        answer = satisfiable(masks, kept)
+        self._answers.append((len(self.masks), kept, answer))
         return answer

@@ -74,7 +74,7 @@ class Run(World, enum):
         """The run whose draws this model closes over."""
         self.infers = infers
         """False for the body of an agent, which only computes."""
-        self.in_infer = infers or (isinstance(self.outer, Run) and self.outer.in_infer)
+        self.in_infer: bool = infers or (isinstance(self.outer, Run) and self.outer.in_infer)
         self.trace: OrderedDict[str, dict[str, Any]] = OrderedDict()
         self.sites: list[Any] = []
         """The distribution of each site in the trace."""
@@ -82,7 +82,7 @@ class Run(World, enum):
         self.guard = Guard()
         self.calls: list[tuple[Any, Guard]] = []
         self.place: tuple[str, int] = ("", 0)
-        self.chunk: Callable[[int, int], range] | None = None
+        self.chunk: Callable[[int, int], range | None] | None = None
         """Which options of the n-th site this run covers, when the worlds come in chunks."""
         self.continuous: Callable[[Any, int], Any] | None = None
         self.continuous_draws = 0
@@ -94,7 +94,8 @@ class Run(World, enum):
         self.interrupted = True
         raise StepAside("draws inside a property or an operator")
 
-    weigh = draw
+    def weigh(self, score: Any) -> None:
+        self.draw(score)
 
     def memory(self) -> dict[Any, Any]:
         self.interrupted = True
@@ -124,7 +125,8 @@ class Run(World, enum):
         """
         if not self.infers:
             raise StepAside("draws outside any Infer")
-        site, positions = DrawSite(dim, scores, rank, self.place), Counting(dim)
+        site = DrawSite(dim, scores, rank, self.place)
+        positions: Grid = Counting(dim)
         part = self.chunk and self.chunk(len(self.trace), dim.size)
         if part:
             site, positions = site.restricted(part)

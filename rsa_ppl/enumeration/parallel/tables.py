@@ -9,7 +9,13 @@ from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.query import Query
 from rsa_ppl.core.tracing import Array
 from rsa_ppl.core.values import copy_value, union_of
-from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, gather, laid_out, union
+from rsa_ppl.enumeration.parallel.arrays.grid import (
+    Counting,
+    Dim,
+    check_size,
+    gather,
+    laid_out,
+)
 from rsa_ppl.enumeration.parallel.inference import or_give_up
 from rsa_ppl.enumeration.parallel.language.calls import call
 from rsa_ppl.enumeration.parallel.rules.distributions import lookup
@@ -49,14 +55,14 @@ class Results:
         occurring = np.flatnonzero(possible.any(0))
         first_rows = possible.argmax(0)[occurring]
         keys = sorted(zip(first_rows.tolist(), ranks[first_rows, occurring].tolist(), occurring))
-        return copy_value([flat.values[at] for _, _, at in keys])
+        return copy_value([flat.values[int(at)] for _, _, at in keys])
 
 
 def _array(value: Any, dims: list[Dim]) -> Array:
     numbers = as_floats(value)
     if numbers is None:
         raise StepAside("does not return a number")
-    union(*[(dim,) for dim in dims])  # Checks the size.
+    check_size(dims)
     data = laid_out(numbers, dims)
     return np.array(data, order="C") if isinstance(data, (np.ndarray, np.generic)) else data
 

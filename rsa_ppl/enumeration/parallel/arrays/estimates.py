@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from rsa_ppl.core.tracing import Array, constant, is_traced
+from rsa_ppl.core.tracing import Array, constant, is_double_precision, is_traced
 from rsa_ppl.enumeration.parallel.arrays.grid import Dims, Grid, axes_of, cells, combine
 
 _WORTH_ESTIMATING = 10_000
@@ -32,7 +32,7 @@ class Estimate(NamedTuple):
     def of_product(scale: Grid, base: Grid) -> "Estimate | None":
         if scale.dims or cells(base.dims) < _WORTH_ESTIMATING or is_traced(base.data):
             return None
-        if not jax.config.jax_enable_x64:  # float32 has too little range for any slack.
+        if not is_double_precision():  # float32 has too little range for any slack.
             return None
         up, down = (np.where(np.isfinite(base.data), sign * base.data, -np.inf) for sign in (1, -1))
         sides = Grid(base.dims, up), Grid(base.dims, down)

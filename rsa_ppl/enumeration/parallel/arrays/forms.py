@@ -66,7 +66,9 @@ class Sparse(NamedTuple):
         size = self.pattern.absent.size
         if is_traced(self.values):
             where = jnp.full(size, self.fill, self.values.dtype).at[positions(places)]
-            full = where.set(self.values, mode="promise_in_bounds", wrap_negative_indices=False)
+            full: Array = where.set(
+                self.values, mode="promise_in_bounds", wrap_negative_indices=False
+            )
         else:
             full = np.full(size, self.fill)
             full[places] = self.values

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from operator import attrgetter
 from typing import Any
 
@@ -12,6 +13,9 @@ from rsa_ppl.core.tracing import Array, namespace, take
 from rsa_ppl.enumeration.parallel.signals import TooLarge
 
 _serials = itertools.count()
+
+size_allowance: ContextVar[int] = ContextVar("size_allowance", default=0)
+"""Raises the limit on an array, for work that comes too late to be cut into chunks."""
 
 
 class Dim:
@@ -52,6 +56,12 @@ def cells(dims: Iterable[Dim]) -> int:
     return count
 
 
+def check_size(dims: Iterable[Dim]) -> None:
+    count = cells(dims)
+    if count > limits.max_cells and count > size_allowance.get():
+        raise TooLarge(count)
+
+
 def union(*groups: Dims) -> Dims:
     """The axes of an array that combines arrays on `groups`, which must fit the limit."""
     found: Dims = ()
@@ -60,8 +70,7 @@ def union(*groups: Dims) -> Dims:
             found = group
         elif group and group != found:
             found = in_order(set().union(*groups))
-            if cells(found) > limits.max_cells:
-                raise TooLarge(cells(found))
+            check_size(found)
             break
     return found
 
@@ -154,8 +163,7 @@ def gather(grid: Grid, index: Mapping[Dim, Grid]) -> Grid:
     targets = [(dim,) if positions is None else positions.dims for dim, positions in axes]
     every = [dim for target in targets for dim in target]
     shared = {dim for dim in every if every.count(dim) > 1} if len(axes) > 1 else set()
-    if cells(set(every)) > limits.max_cells:
-        raise TooLarge(cells(set(every)))
+    check_size(set(every))
     picked = {
         axis: positions or Counting(dim)
         for axis, (dim, positions) in enumerate(axes)

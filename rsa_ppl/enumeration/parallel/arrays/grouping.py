@@ -1,7 +1,7 @@
 """Finds the distinct combinations that arrays of codes take, and adds up weights by code."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from rsa_ppl.enumeration.parallel.arrays.grid import (
     Grid,
     arranged,
     cells,
+    check_size,
     laid_out,
     shape_of,
     union,
@@ -23,14 +24,16 @@ from rsa_ppl.enumeration.parallel.arrays.grid import (
 _DENSE_GROUPING = 200_000
 
 
-class Codes(NamedTuple):
+@dataclass(slots=True)
+class Codes:
     """Numbers below `count`. Worlds with the same number have the same value."""
 
     grid: Grid
     count: int
 
 
-class Rows(NamedTuple):
+@dataclass(slots=True)
+class Rows:
     """The distinct combinations of some codes, as a new axis."""
 
     dim: Dim
@@ -50,7 +53,7 @@ def distinct_rows(columns: Sequence[Codes], live: Grid | None = None) -> Rows:
     if live is None and len(counted) == len(dims):
         return _rows(dims, Counting(*dims), None)
     code, count = np.zeros((), np.intp), 1
-    for grid, radix in columns:
+    for grid, radix in [(column.grid, column.count) for column in columns]:
         if count * radix > 2**62:
             count, _, code = _renumber(code.reshape(-1), count, code.shape)
         code, count = code * radix + grid.on(dims), count * radix
@@ -96,7 +99,7 @@ def regroup(grid: Grid, over: Dims, codes: Grid, into: Dim, how: str) -> Grid:
     `how` is "sum", "log_sum" or "min". A code that no entry has gets the identity of that.
     """
     rows = without(union(grid.dims, codes.dims, over), over)
-    union(rows, (into,))  # Checks the size.
+    check_size((*rows, into))
     data = laid_out(grid, rows + over).reshape(cells(rows), cells(over))
     if set(codes.dims) <= set(over):
         groups = laid_out(codes, over).reshape(1, -1)

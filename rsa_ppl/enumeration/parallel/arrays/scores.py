@@ -154,7 +154,7 @@ def masked(scores: Scores, mask: Grid, value: float) -> Scores:
     """`scores`, but `value` where `mask` holds."""
     dims = union(scores.dims, mask.dims)
     if scores.traced or is_traced(mask.data):
-        data = jnp.where(constant(mask.on(dims)), value, constant(scores.on(dims)))
+        data: Array = jnp.where(constant(mask.on(dims)), value, constant(scores.on(dims)))
     else:
         data = np.where(mask.on(dims), value, scores.on(dims))
     void = scores.impossible() if is_traced(data) else None

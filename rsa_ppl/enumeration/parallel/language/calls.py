@@ -4,6 +4,7 @@ import functools
 import inspect
 import itertools
 import math
+import random
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -42,7 +43,7 @@ DECLINED: Any = object()
 
 _rules: dict[int, tuple[Any, Rule, bool]] = {}
 _method_rules: dict[str, Rule] = {}
-own_rules: "weakref.WeakKeyDictionary[FunctionType, Rule]" = weakref.WeakKeyDictionary()
+own_rules: "weakref.WeakKeyDictionary[Callable[..., Any], Rule]" = weakref.WeakKeyDictionary()
 """Rules for functions that come and go, as cached ones do."""
 
 _DEEPEST = 100
@@ -52,6 +53,7 @@ _SEES_ITS_CALLER = {id(f) for f in (locals, globals, vars, dir, eval, exec, supe
 _READS_TO_THE_END = {id(f) for f in (sorted, set, frozenset, dict, math.fsum, Counter)}
 _READS_TO_THE_END |= {id(itertools.product), id(itertools.combinations), id(itertools.permutations)}
 _PLAIN_TYPES = {str, int, float, bool, list, tuple, dict, set, frozenset, range}
+_GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
 _NOWHERE = Grid((), np.intp(0))
 
 
@@ -100,6 +102,8 @@ def call(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -
             return value
     if id(function) in _SEES_ITS_CALLER:
         raise StepAside(f"calls {function.__name__}")
+    if type(getattr(function, "__self__", None)) in _GENERATORS:
+        raise Abandon("takes a random number that is not a draw")
     if _is_pure_builtin(function) and not any(map(_may_run_code, (*args, *kwargs.values()))):
         return _call_builtin(run, function, args, kwargs, lifted)
     if kind is MethodType and is_model_code(function.__func__):

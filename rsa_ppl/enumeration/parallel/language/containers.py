@@ -152,7 +152,7 @@ def items_of(run: Run, value: Any) -> Items:
         if len(value) > _LONGEST_LOOP:
             raise StepAside("has a very long loop")
         return [(None, item) for item in value]
-    if kind is not Delayed or value.function is not _subarray:
+    if type(value) is not Delayed or value.function is not _subarray:
         value = as_list(run, value)
     sizes = length(run, value)
     longest = max(as_table(sizes).values)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any
 
+from rsa_ppl.core.effects import assigns_nonlocal
 from rsa_ppl.core.evidence import factor
 from rsa_ppl.enumeration.parallel.arrays.grid import Grid
 from rsa_ppl.enumeration.parallel.language import containers, operators
@@ -265,6 +266,8 @@ class Expressions:
         code, arguments = code_of(node, self.code), node.args
         if code is None:
             raise StepAside("defines a function whose code cannot be found")
+        if assigns_nonlocal(code):
+            raise StepAside("defines a function with `nonlocal`")
         defaults = [self.evaluate(default) for default in arguments.defaults]
         named = zip(arguments.kwonlyargs, arguments.kw_defaults)
         keyword_defaults = {name.arg: self.evaluate(default) for name, default in named if default}

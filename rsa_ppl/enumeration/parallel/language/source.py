@@ -94,7 +94,7 @@ def _definitions_at(node: ast.AST, line: int) -> Iterator[Definition]:
 def _is_source_of(node: Definition, code: CodeType) -> bool:
     if _first_line(node) != code.co_firstlineno:
         return False
-    if type(node) is ast.FunctionDef:
+    if isinstance(node, ast.FunctionDef):
         return node.name == code.co_name
     if code.co_name != "<lambda>" or _parameters(node) != {*code.co_varnames[: _arity(code)]}:
         return False

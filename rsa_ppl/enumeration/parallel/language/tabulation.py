@@ -63,7 +63,7 @@ def apply(run: Run, function: Callable[..., Any], *args: Any, only_live: bool = 
 
 
 def _combinations(run: Run, args: Sequence[Any], only_live: bool) -> tuple[Grid, list[Any]]:
-    lifted = [arg for arg in args if isinstance(arg, Lifted)]
+    lifted: list[Any] = [arg for arg in args if isinstance(arg, Lifted)]
     if not only_live and lifted and all(type(arg) is Table for arg in lifted):
         dims, index, count = union(*[arg.index.dims for arg in lifted]), lifted[0].index, 1
         for arg in lifted:

@@ -19,7 +19,7 @@ from rsa_ppl.enumeration.parallel.arrays.normalising import normalise
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores, filled, masked
 from rsa_ppl.enumeration.parallel.language import containers
 from rsa_ppl.enumeration.parallel.language.branching import by_cases, truth
-from rsa_ppl.enumeration.parallel.language.calls import DECLINED, call, rule
+from rsa_ppl.enumeration.parallel.language.calls import DECLINED, Rule, call, rule
 from rsa_ppl.enumeration.parallel.language.tabulation import apply, tabulate
 from rsa_ppl.enumeration.parallel.run import Run
 from rsa_ppl.enumeration.parallel.signals import Abandon
@@ -169,7 +169,7 @@ def _draw_rule(function: Any, distribution: Any, *fixed: Any) -> None:
         return DECLINED if dist is DECLINED else _sample(run, dist)
 
 
-_LIFTED = {Bernoulli: _bernoulli, Categorical: _categorical, Discrete: _discrete}
+_LIFTED: dict[type, Rule] = {Bernoulli: _bernoulli, Categorical: _categorical, Discrete: _discrete}
 _draw_rule(flip, Bernoulli)
 _draw_rule(categorical, Categorical)
 _draw_rule(uniform_draw, Categorical, None)

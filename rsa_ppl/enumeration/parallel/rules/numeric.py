@@ -40,7 +40,7 @@ def _elementwise(name: str, arity: int, module: Any) -> Rule:
             logs = [compute(run, arg) for arg in args]
             if any(log is not DECLINED for log in logs):
                 pair = [math.log(a) if log is DECLINED else log for a, log in zip(args, logs)]
-                return binary(run, operator.truediv, *pair)
+                return binary(run, operator.truediv, pair[0], pair[1])
         numbers: list[Any] = [(as_floats if module is math else as_numbers)(arg) for arg in args]
         if options or len(args) != arity or None in numbers:
             return DECLINED

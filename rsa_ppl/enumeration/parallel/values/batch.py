@@ -18,6 +18,7 @@ from rsa_ppl.enumeration.parallel.arrays.grid import (
     arranged,
     axes_of,
     cells,
+    check_size,
     gather,
     laid_out,
     shape_of,
@@ -176,7 +177,7 @@ class Batch:
         )
 
     def nbytes(self) -> int:
-        return 16 * cells(self.given + self.over)
+        return 32 * cells(self.given + self.over)  # Weights and scores, before and after dividing.
 
 
 _EVERYWHERE = Grid((), np.True_)
@@ -244,7 +245,7 @@ def stacked(
     values, numbers = distinct_values([v for row, _ in parts for v in row], by_content=True)
     dim, lengths = Dim(len(values)), [len(row) for row, _ in parts]
     dims = (*rows, dim)
-    union(rows, (dim,))  # Checks the size.
+    check_size(dims)
     places = np.repeat(np.arange(len(parts)) * dim.size, lengths) + np.array(numbers, np.intp)
     weights = [row for _, row in parts if len(row)]
     flat = namespace(*weights).concatenate(weights)
@@ -274,11 +275,11 @@ def from_distributions(row: Dim | None, dists: Sequence[Finite]) -> Batch:
     )
 
 
-def in_draw_order(flat: Flat, index: dict[Dim, Grid]) -> tuple[list[Any], Any]:
+def possible_values(flat: Flat, index: dict[Dim, Grid], ordered: bool) -> tuple[list[Any], Any]:
     """The possible values of the one distribution at `index`, and their log probabilities."""
     log_probs = flat.log_probs().at(index)
     order = None
-    if flat.rank is not None:
+    if ordered and flat.rank is not None:
         order = laid_out(gather(flat.rank(), index), flat.over).argsort(kind="stable")
     impossible = log_probs.impossible()
     if impossible is not None:

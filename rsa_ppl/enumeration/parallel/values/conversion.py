@@ -8,7 +8,15 @@ import numpy as np
 
 from rsa_ppl.core.tracing import Infinite, is_traced, namespace
 from rsa_ppl.core.values import ATOMS
-from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, arranged, gather, union
+from rsa_ppl.enumeration.parallel.arrays.grid import (
+    Counting,
+    Dim,
+    Grid,
+    arranged,
+    check_size,
+    gather,
+    union,
+)
 from rsa_ppl.enumeration.parallel.arrays.grouping import distinct_rows
 from rsa_ppl.enumeration.parallel.values.lifted import (
     Cases,
@@ -195,6 +203,6 @@ def pick(selector: Grid, grids: Sequence[Grid]) -> Grid:
         dims = union(own, selector.dims)
         return Grid(dims, xp.where(selector.on(dims), grids[1].on(dims), grids[0].on(dims)))
     which = Dim(len(grids))
-    union(own, (which,))  # Checks the size.
+    check_size((*own, which))
     stacked = xp.stack([grid.filling(own) for grid in grids])
     return gather(arranged(stacked, (which, *own)), {which: selector})

@@ -5,19 +5,28 @@ from typing import Any
 import numpy as np
 
 from rsa_ppl.core.distribution import Finite, Marginal, Outcomes, merge_equal
+from rsa_ppl.core.errors import LimitError
+from rsa_ppl.core.limits import Limits, limits
 from rsa_ppl.core.query import deep_recursion
 from rsa_ppl.core.tracing import is_traced, namespace
 from rsa_ppl.core.values import outcome_key
-from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, gather, union
+from rsa_ppl.enumeration.parallel.arrays.grid import (
+    Counting,
+    Dim,
+    Grid,
+    gather,
+    size_allowance,
+    union,
+)
 from rsa_ppl.enumeration.parallel.arrays.grouping import Codes
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores, masked
-from rsa_ppl.enumeration.parallel.signals import StepAside
+from rsa_ppl.enumeration.parallel.signals import StepAside, TooLarge
 from rsa_ppl.enumeration.parallel.values.batch import (
     Batch,
     Flat,
     Lazy,
     from_distributions,
-    in_draw_order,
+    possible_values,
 )
 from rsa_ppl.enumeration.parallel.values.conversion import as_table
 from rsa_ppl.enumeration.parallel.values.lifted import Index, Lifted, Numbers, Table
@@ -30,15 +39,19 @@ class Result(Marginal):
         self.batch, self.index = batch, index
         evidence = gather(batch.log_evidence, index).data
         self.log_evidence = evidence if is_traced(evidence) else float(evidence)
-        self._listed = Lazy(lambda: _outcomes(batch, index), batch.traced)
+        self._listed = Lazy(lambda: _outcomes(batch, index, True), batch.traced)
+        self._unordered = Lazy(lambda: _outcomes(batch, index, False), batch.traced)
 
     def outcomes(self) -> Outcomes:
         return self._listed()
 
+    def unordered_outcomes(self) -> Outcomes:
+        return self._unordered()
+
     def project(self, key: Any) -> Finite:
         try:
             return Result(self.batch.project(key), self.index)
-        except Exception:  # Perhaps only impossible values lack the field.
+        except (Exception, TooLarge):  # Perhaps only impossible values lack the field.
             return super().project(key)
 
     def is_traced(self) -> bool:
@@ -51,9 +64,19 @@ class Result(Marginal):
         return Marginal, (None, self.log_evidence), {"_outcomes": self.outcomes()[:2]}
 
 
-def _outcomes(batch: Batch, index: dict[Dim, Grid]) -> Outcomes:
-    with deep_recursion():  # The order of the values may wait on that of every agent below.
-        return merge_equal(*in_draw_order(batch.flat(), index))
+def _outcomes(batch: Batch, index: dict[Dim, Grid], ordered: bool) -> Outcomes:
+    allowance = size_allowance.set(8 * max(limits.max_cells, Limits().max_cells))
+    try:
+        with deep_recursion():  # The order of the values may wait on that of every agent below.
+            flat = batch.flat()
+            return merge_equal(*possible_values(flat, index, ordered or flat.has_twins()))
+    except TooLarge as signal:
+        raise LimitError(
+            f"Listing the values of this distribution {signal.reason}. Ask for one field with "
+            "marginalize, or raise rsa_ppl.limits.max_cells."
+        ) from None
+    finally:
+        size_allowance.reset(allowance)
 
 
 class Dists(Lifted):

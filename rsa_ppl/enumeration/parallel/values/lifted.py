@@ -249,7 +249,7 @@ class Cases(Lifted):
 
     def rebuilt(self, parts: list[Any]) -> Any:
         selector, *options = parts
-        return Cases(selector, options) if isinstance(selector, Lifted) else options[selector]
+        return Cases(selector, options) if isinstance(selector, Grid) else options[selector]
 
     def contents(self, dims: Sequence[Dim]) -> Any:
         return [contents_of(part, dims) for part in self.parts()]
