@@ -1,0 +1,178 @@
+"""A cached result is used again until something that it read has changed, and no longer."""
+
+import functools
+import sys
+import types
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rsa_ppl import Infer, cache, flip, limits, random_integer, sample
+
+RATE = 0.25
+
+
+@pytest.fixture
+def follows(infer, capsys):
+    """Checks that an agent two caches deep is remembered while `read()` is 1/4, then sees 3/4."""
+
+    def check(read, change, remembered=True):
+        @cache
+        def coin(n):
+            print("computed")
+            return Infer(lambda: flip(read()) and n)
+
+        @cache
+        def relay(n):
+            return Infer(lambda: sample(coin(n)))
+
+        def answers():
+            drawn = infer(lambda: sample(relay(1 + random_integer(2))))
+            return [drawn.prob(False), coin(1).prob(False)]
+
+        assert answers() == pytest.approx([0.75, 0.75])
+        assert "computed" in capsys.readouterr().out
+        assert answers() == pytest.approx([0.75, 0.75])
+        assert not (remembered and capsys.readouterr().out)
+        change()
+        assert answers() == pytest.approx([0.25, 0.25])
+
+    return check
+
+
+def rate():
+    return RATE
+
+
+@pytest.mark.parametrize(("name", "value"), [("RATE", 0.75), ("rate", lambda: 0.75)])
+def test_a_rebound_global_or_helper(follows, monkeypatch, name, value):
+    follows(lambda: rate(), lambda: monkeypatch.setitem(globals(), name, value))
+
+
+def test_a_rebound_closure(follows):
+    p = 0.25
+
+    def change():
+        nonlocal p
+        p = 0.75
+
+    follows(lambda: p, change)
+
+
+@pytest.mark.parametrize(
+    ("make", "key"),
+    [
+        (lambda: [0.25], 0),
+        (lambda: {"p": 0.25}, "p"),
+        (lambda: defaultdict(lambda: 0.25), "p"),
+        (lambda: np.full((100, 100), 0.25), (50, 51)),
+        (lambda: np.full((4, 4), 0.25).T[::2], (1, 3)),
+        (lambda: np.array([0.25, None]), 0),
+        (lambda: pd.Series({"p": 0.25}), "p"),
+    ],
+    ids=["list", "dict", "defaultdict", "array", "view", "objects", "series"],
+)
+def test_a_container_edited_in_place(follows, make, key):
+    data = {"deep": (make(),)}
+    follows(lambda: data["deep"][0][key], lambda: data["deep"][0].__setitem__(key, 0.75))
+
+
+def test_a_set_edited_in_place(follows):
+    states = {0}
+    follows(lambda: len(states) / 4, lambda: states.update([1, 2]))
+
+
+def test_a_default_edited_in_place(follows):
+    rates = [0.25]
+    follows(lambda *, given=rates: given[0], lambda: rates.insert(0, 0.75))
+
+
+@pytest.mark.parametrize("part", ["__defaults__", "__code__"])
+def test_a_helper_patched_in_place(follows, part):
+    old, new = (lambda p=0.25: p), (lambda p=0.75: 1 - p)
+    follows(old, lambda: setattr(old, part, getattr(new, part)))
+
+
+def test_the_arguments_of_a_partial(follows):
+    rates = {"p": 0.25}
+    follows(functools.partial(rates.get, "p"), lambda: rates.update(p=0.75))
+
+
+def test_an_inherited_class_attribute(follows):
+    class Base:
+        p = 0.25
+
+    class Settings(Base):
+        @property
+        def rate(self):
+            return self.p
+
+    settings = Settings()
+    follows(lambda: settings.rate, lambda: setattr(Base, "p", 0.75))
+
+
+@dataclass(slots=True)
+class Slotted:
+    p: float
+
+
+class Plain:
+    def __init__(self, p):
+        self.p = p
+
+
+@pytest.mark.parametrize("kind", [Slotted, Plain, types.SimpleNamespace])
+def test_an_attribute_of_an_object(follows, kind):
+    settings = kind(p=0.25)
+    follows(lambda: settings.p, lambda: setattr(settings, "p", 0.75))
+
+
+@pytest.mark.parametrize("imported", ["outside", "inside"])
+def test_an_attribute_of_a_module(follows, monkeypatch, imported):
+    module = types.ModuleType("study_settings")
+    module.p = 0.25
+    monkeypatch.setitem(sys.modules, "study_settings", module)
+
+    def importing():
+        import study_settings
+
+        return study_settings.p
+
+    read = importing if imported == "inside" else lambda: module.p
+    follows(read, lambda: setattr(module, "p", 0.75))
+
+
+def test_a_file(follows, tmp_path):
+    path = tmp_path / "rate.txt"
+    path.write_text("0.25")
+    follows(lambda: float(path.read_text()), lambda: path.write_text("0.75"), remembered=False)
+
+
+def test_arguments_match_by_contents_and_type():
+    shown, words = cache(lambda value: repr(value)), ["some"]
+    assert shown(words) == "['some']"
+    words.append("all")
+    values = [words, 1, 1.0, True, 0.0, -0.0, [1], (1,), np.ones(1), np.ones(1, int), "1"]
+    assert [shown(value) for value in values] == [repr(value) for value in values]
+
+
+def test_results_leave_as_copies():
+    agent = cache(lambda: Infer(lambda: {"words": ["some"]}))
+    agent().support()[0]["words"].append("all")
+    agent().mode()["words"].append("all")
+    sample(agent())["words"].append("all")
+    assert agent().support() == [{"words": ["some"]}]
+
+
+def test_the_bytes_kept_are_bounded_and_the_least_recently_used_go_first(monkeypatch, capsys):
+    @cache
+    def block(n):
+        print(n)
+        return np.full(1000, float(n))
+
+    monkeypatch.setattr(limits, "cache_bytes", 2 * 8000)
+    assert [block(n)[0] for n in (1, 2, 1, 3, 1, 2)] == [1, 2, 1, 3, 1, 2]
+    assert capsys.readouterr().out.split() == ["1", "2", "3", "2"]
