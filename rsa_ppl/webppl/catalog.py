@@ -16,8 +16,11 @@ def _named(prefix: str, module: str, names: str) -> dict[str, str]:
     return {prefix + name: f"{module}.{python}" for name, python in spelled.items()}
 
 
-DISTRIBUTIONS = PARAMETERS
-DRAWS = {name[0].lower() + name[1:]: name for name in DISTRIBUTIONS}
+RUNTIME_NAMES = ("display", "in_place", "js", "lodash", "tensors", "viz", "wp")
+"""What a translation imports from this package."""
+
+DISTRIBUTIONS: dict[str, tuple[str, ...]] = PARAMETERS
+DRAWS: dict[str, str] = {name[0].lower() + name[1:]: name for name in DISTRIBUTIONS}
 FINITE_DISTRIBUTIONS = {
     "Bernoulli",
     "Binomial",
@@ -28,7 +31,7 @@ FINITE_DISTRIBUTIONS = {
 }
 TENSOR_DISTRIBUTIONS = {"DiagCovGaussian", "Dirichlet", "MultivariateGaussian"}
 
-OUTPUTS = {
+OUTPUTS: dict[str, str] = {
     "display": "display",
     "print": "display",
     "console.log": "wp.log",
@@ -41,7 +44,10 @@ OUTPUTS = {
 _TENSOR_FUNCTIONS = """abs add diagonal div dot exp get log mul neg pow reshape sigmoid softmax sqrt
     sub sumreduce tanh toScalars transpose"""
 
-FUNCTIONS = {
+_SCALAR_FUNCTIONS = """abs acos acosh asin asinh atan atan2 atanh ceil cos cosh exp floor isFinite
+    isNaN log max min pow round sigmoid sin sinh sqrt sum tan tanh"""
+
+FUNCTIONS: dict[str, str] = {
     **OUTPUTS,
     **_named(
         "",
@@ -67,12 +73,9 @@ FUNCTIONS = {
     **_named("T.", "tensors", _TENSOR_FUNCTIONS),
     **_named("ad.tensor.", "tensors", _TENSOR_FUNCTIONS),
     **_named(
-        "Math.",
-        "js",
-        """abs acos acosh asin asinh atan atan2 atanh cbrt ceil cos cosh exp expm1 floor hypot
-        isFinite isNaN log log10 log1p log2 max min pow random round sigmoid sign sin sinh sqrt sum
-        tan tanh trunc""",
+        "Math.", "js", f"{_SCALAR_FUNCTIONS} cbrt expm1 hypot log10 log1p log2 random sign trunc"
     ),
+    **_named("ad.scalar.", "js", _SCALAR_FUNCTIONS),
     **_named("", "js", "isFinite isNaN parseFloat parseInt"),
     **_named("Number.", "js", "isInteger parseFloat parseInt"),
     **_named("Object.", "js", "entries keys values"),

@@ -1,7 +1,7 @@
 import pytest
 
 from rsa_ppl import ModelError
-from rsa_ppl.webppl import run_files
+from rsa_ppl.webppl import load_webppl, run_files
 
 
 def message_of(action, *arguments, **options):
@@ -134,3 +134,14 @@ def test_data_outside_the_project_is_out_of_reach(tmp_path, monkeypatch, name):
 
 def test_a_misspelt_value_is_refused(run):
     assert "Did you mean 'alpha'?" in message_of(run, "var alpha = 1", values={"alpah": 2})
+
+
+def test_an_unsupported_feature_in_an_unused_function_stops_only_a_library(run, save):
+    program = "var train = function() { Optimize({}) }\n1 + 1"
+    assert run(program) == [2]
+    assert "Optimize is not supported" in message_of(load_webppl, save(program))
+
+
+def test_only_a_literal_string_is_evaluated(run):
+    assert run("webpplEval('1 + 1')") == [2]
+    assert "Only a literal string" in message_of(run, "var n = 1; webpplEval(n + ' + 1')")

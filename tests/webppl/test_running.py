@@ -90,7 +90,7 @@ def test_each_run_has_its_own_global_store(run):
 def test_text_output_and_plots(save, tmp_path, capsys):
     program = """display({a: [1, 'x', undefined], b: 2.0}); console.log('n', 1)
     viz.table(Infer(function() { flip(0.25) })); viz.bar(['a', 'b'], [1, 2])"""
-    earlier = save("mine", "plot-1.png")
+    earlier = save("mine", "plot.png")
     run_files([save(program)], plots=tmp_path)
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert " ".join(rows[0]) == "{a: [1, 'x', undefined], b: 2}"

@@ -54,6 +54,7 @@ class Flow(Heap):
     def __init__(self, program: t.Function, *, is_open: bool) -> None:
         """With `is_open`, the top-level functions may be called from outside with anything."""
         super().__init__()
+        self.is_open = is_open
         self.shapes: dict[t.Node, Shape] = {}
         self.variables: defaultdict[t.Variable, Cell] = defaultdict(Cell)
         nodes = list(t.walk(program))

@@ -1,7 +1,8 @@
-"""Where a program could notice two things that our `Infer` does not keep.
+"""Where a program could notice three things that our `Infer` does not keep.
 
-One is the order in which WebPPL visits worlds. The other is the identity of arrays and objects,
-since `Infer` and `cache` hand out copies. Both are paid for only by the calls that need them.
+They are the order in which WebPPL visits worlds, the identity of arrays and objects (`Infer` and
+`cache` hand out copies), and outcomes that are the same in JSON. Each is paid for only by the calls
+that need it.
 """
 
 from __future__ import annotations
@@ -10,8 +11,8 @@ from typing import Any
 
 from rsa_ppl.webppl import catalog
 from rsa_ppl.webppl.analysis.flow import Closure, Flow
-from rsa_ppl.webppl.analysis.heap import ArraySite, DistributionSite, ObjectSite
-from rsa_ppl.webppl.analysis.shapes import Shape
+from rsa_ppl.webppl.analysis.heap import ArraySite, DistributionSite, ObjectSite, sites_of
+from rsa_ppl.webppl.analysis.shapes import Shape, union
 from rsa_ppl.webppl.syntax import tree as t
 
 _READ_ORDER = {".support", "MAP", ".MAP", ".getDist", "JSON.stringify", "serializeDist"}
@@ -28,7 +29,12 @@ class Observations:
         self.flow = flow
         nodes = list(t.walk(program))
         self.calls = [(catalog.callee_name(n.callee), n) for n in nodes if isinstance(n, t.Call)]
-        ordered = self.ordered_sites(nodes)
+        self.hides_fields = any(name == "Object.defineProperty" for name, _ in self.calls)
+        ordered = self.ordered_sites(nodes) | {
+            site
+            for site in flow.sites.values()
+            if isinstance(site, DistributionSite) and self.is_confusable(site.outcomes.shape)
+        }
         # The calls whose distribution must list its support as WebPPL does.
         self.ordered = self.makers(ordered)
         # The order of a result depends on that of each distribution that its model draws from.
@@ -52,9 +58,37 @@ class Observations:
 
     def needs_order(self, call: t.Call) -> bool:
         """Whether this `Infer` must visit its worlds as WebPPL does."""
-        if call in self.ordered or "prints" in self.flow.effects_in(call):
+        return call in self.ordered or self.is_searched(call)
+
+    def is_confusable(self, shape: Shape, *, in_array: bool = False, depth: int = 4) -> bool:
+        """Whether two different values of `shape` can have the same JSON, which WebPPL merges."""
+        if self.hides_fields and shape.can_be("object", "array"):
             return True
-        return self.is_searched(call) and any(name == "sampleWithFactor" for name, _ in self.calls)
+        if shape.opaque or not depth:
+            return False
+        can_be_nan = bool(shape.numbers and not (shape.numbers.whole or shape.numbers.exactly))
+        is_lost = in_array and shape.can_be("undefined")
+        if shape.can_be("null") and (is_lost or can_be_nan):
+            return True
+        objects = sites_of(shape, ObjectSite)
+        for name in {name for site in objects for name in site.fields}:
+            field = union(site.fields[name].shape for site in objects if name in site.fields)
+            can_be_absent = any(name not in site.fields for site in objects)
+            if can_be_absent and field.can_be("undefined") and not field.opaque:
+                return True
+            if self.is_confusable(field, depth=depth - 1):
+                return True
+        items = union(site.items.shape for site in sites_of(shape, ArraySite))
+        return bool(items) and self.is_confusable(items, in_array=True, depth=depth - 1)
+
+    def scores_loosely(self, dist: Shape, value: Shape) -> bool:
+        """Whether `dist.score(value)` can depend on JSON, or on text being read as a number."""
+        outcomes = self.flow.outcomes(dist)
+        has_density = any(
+            site.scores.shape.as_numbers().high > 1 for site in sites_of(dist, DistributionSite)
+        )
+        is_text = value.can_be("string") and not value.opaque and outcomes.only("number")
+        return (has_density and is_text) or self.is_confusable(outcomes | value)
 
     def operands(self, call: t.Call) -> list[Shape]:
         is_method = (catalog.callee_name(call.callee) or "").startswith(".")

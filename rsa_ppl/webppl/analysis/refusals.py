@@ -85,8 +85,8 @@ def _is_read_before_a_store(node: t.Node, flow: Flow) -> bool:
 def find_problems(program: t.Function, flow: Flow, *, is_refused: bool) -> list[Problem]:
     """What must be refused.
 
-    An unknown name is no error in WebPPL until it is evaluated. So one in a function that is never
-    called, or a bare one in a branch, is left to fail at run time, unless we know what it is.
+    Nothing is an error in WebPPL until it is evaluated. So what stands in a function that nothing
+    can call is left to fail at run time, and so is a misspelt name in a branch.
     """
     visit = _visit(program, flow, is_reached=True, is_branch=False)
     found = list(itertools.islice(visit, MAX_PROBLEMS))
@@ -106,8 +106,8 @@ def _visit(
     if isinstance(node, t.Function):
         is_reached, is_branch = node in flow.reached, False
     elif isinstance(node, t.Call):
-        for message, is_always_fatal in _call_problems(node, flow):
-            yield Problem(node.at, printable(message)), is_reached or is_always_fatal
+        for message, is_known in _call_problems(node, flow):
+            yield Problem(node.at, printable(message)), is_reached or (is_known and flow.is_open)
         if (
             isinstance(node.callee, t.Member)
             and (catalog.callee_name(node.callee) or "")[:1] == "."
@@ -117,7 +117,8 @@ def _visit(
         root = path.partition(".")[0]
         if catalog.is_whole(path) and not catalog.owns(path):
             is_known = path in ADVICE or root in ADVICE or root.endswith("ERP")
-            is_fatal = is_known or (is_reached and (not is_branch or path != root))
+            is_fatal = is_reached and (is_known or not is_branch or path != root)
+            is_fatal = is_fatal or (is_known and flow.is_open)
             yield Problem(node.at, printable(_unknown_name(path, root))), is_fatal
         return
     is_choice = isinstance(node, t.If | t.Conditional | t.Logical)

@@ -94,7 +94,7 @@ def library_call(w: Writer, name: str, node: t.Call) -> Code:
 
 def resolve(target: str) -> Any:
     root = target.partition(".")[0]
-    return operator.attrgetter(target)(webppl if root in webppl.RUNTIME_NAMES else rsa_ppl)
+    return operator.attrgetter(target)(webppl if root in catalog.RUNTIME_NAMES else rsa_ppl)
 
 
 @cache
@@ -135,6 +135,8 @@ def _options(w: Writer, options: t.Node | None) -> list[str] | None:
     if not all(isinstance(node, t.Literal | None) for node in chosen):
         return None
     name, strategy = (getattr(node, "value", None) for node in chosen)
+    if name not in METHODS:
+        return None
     method, names = METHODS[name]
     kept = {names[key]: value for key, value in fields.items() if key in names}
     if not all(w.shape(value).only("number") for value in kept.values()):
@@ -154,7 +156,8 @@ def _infer(use: Use) -> Code | None:
     w.wishes[model] = f"{w.declaring}_model" if w.declaring and w.is_top_level else "model"
     effects = w.flow.effects_in(use.node)
     method = w.flow.field(w.shape(options), "method") if options else s.UNDEFINED
-    if "samples" in effects and use.name == "Infer" and method.only("undefined"):
+    is_limited = any(keyword.startswith("max_executions=") for keyword in keywords)
+    if ("samples" in effects or is_limited) and use.name == "Infer" and method.only("undefined"):
         function = "wp.infer_or_sample"
     elif w.seen.needs_order(use.node) and not any(k.startswith("method=") for k in keywords):
         function = "wp.infer_in_order"
@@ -202,6 +205,8 @@ def _factor(use: Use) -> Code | None:
 
 @idiom("observe")
 def _observe(use: Use) -> Code | None:
+    if len(use) == 2 and use.w.seen.scores_loosely(use[0], use[1]):
+        return c.call("wp.observe_loosely", use.code(0), use.code(1))
     is_plain = len(use) == 2 and not use[1].can_be("undefined")
     return use.public(use.needed(0), use.code(1)) if is_plain else None
 
@@ -213,7 +218,8 @@ def _cache(use: Use) -> Code | None:
 
 @idiom(".score")
 def _score(use: Use) -> Code | None:
-    return c.method(use.needed(0), "score", use.code(1)) if len(use) == 2 else None
+    is_plain = len(use) == 2 and not use.w.seen.scores_loosely(use[0], use[1])
+    return c.method(use.needed(0), "score", use.code(1)) if is_plain else None
 
 
 @idiom("entropy .entropy")

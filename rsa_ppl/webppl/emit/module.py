@@ -7,7 +7,7 @@ import itertools
 import re
 from pathlib import Path
 
-from rsa_ppl.webppl import RUNTIME_NAMES
+from rsa_ppl.webppl.catalog import RUNTIME_NAMES
 from rsa_ppl.webppl.emit import code as c
 from rsa_ppl.webppl.emit.writer import Writer, indented
 from rsa_ppl.webppl.syntax import tree as t

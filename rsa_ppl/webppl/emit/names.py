@@ -6,7 +6,7 @@ import builtins
 import keyword
 from collections.abc import Callable, Collection
 
-from rsa_ppl.webppl import RUNTIME_NAMES
+from rsa_ppl.webppl.catalog import RUNTIME_NAMES
 from rsa_ppl.webppl.spelling import snake_case
 from rsa_ppl.webppl.syntax import tree as t
 

@@ -192,7 +192,7 @@ def member(w: Writer, node: t.Member, needed: bool) -> Code:
     shape, key = w.shape(node.target).without("undefined"), w.shape(node.key)
     if node.name == "length" and not shape.only("object"):
         return c.call("len" if shape.only("array", "string") else "js.length", target)
-    if shape.only("object"):
+    if shape.only("object") and (key.opaque or not key.can_be("function")):
         name = textual(w, node.key)
         is_there = needed or not w.shape(node).can_be("undefined")
         return c.subscript(target, name) if is_there else c.method(target, "get", name)

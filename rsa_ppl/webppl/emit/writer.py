@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from rsa_ppl.webppl import RUNTIME_NAMES, catalog
+from rsa_ppl.webppl import catalog
 from rsa_ppl.webppl.analysis.flow import Flow
 from rsa_ppl.webppl.analysis.observations import Observations
 from rsa_ppl.webppl.analysis.shapes import Shape
@@ -70,7 +70,7 @@ class Writer:
         return name
 
     def library(self, target: str) -> str:
-        return target if target.partition(".")[0] in RUNTIME_NAMES else self.public(target)
+        return target if target.partition(".")[0] in catalog.RUNTIME_NAMES else self.public(target)
 
     def note(self, remark: str) -> None:
         self.before.append(f"# {remark}")

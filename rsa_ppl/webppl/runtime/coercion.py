@@ -31,6 +31,11 @@ class Null(enum.Enum):
 
 null = Null.null
 
+
+class HiddenKey(str):
+    """The name of a property that can be read but is not listed, from `Object.defineProperty`."""
+
+
 ARRAY = (list, tuple)
 NULLISH = (type(None), Null)
 NOT_NUMBERS = (str, list, tuple, dict, Distribution, type(None), Null, type(lambda: None))
@@ -141,7 +146,8 @@ def keys(value: Any = None) -> list[str]:
         raise ModelError("The fields of a distribution or a tensor cannot be listed.")
     if not isinstance(value, dict):
         return []
-    return sorted(value, key=lambda key: int(key) if is_index(key) else math.inf)
+    listed = [key for key in value if type(key) is not HiddenKey]
+    return sorted(listed, key=lambda key: int(key) if is_index(key) else math.inf)
 
 
 def values(value: Any = None) -> list[Any]:

@@ -20,7 +20,11 @@ from rsa_ppl.core.errors import ModelError, show
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.values import copy_value, outcome_key
 from rsa_ppl.webppl.runtime.coercion import (
+    ARRAY,
     is_index,
+    keys,
+    null,
+    number,
     parse_json,
     serialize,
     string,
@@ -53,6 +57,19 @@ PARAMETERS = {
 }
 
 
+def filing_key(value: Any) -> Hashable:
+    """WebPPL files an outcome under its JSON, which has no NaN and no undefined."""
+    return outcome_key(_as_json(value))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_json(value[key]) for key in keys(value) if value[key] is not None}
+    if isinstance(value, ARRAY):
+        return [null if item is None else _as_json(item) for item in value]
+    return null if isinstance(value, float) and math.isnan(value) else value
+
+
 def filing_order(outcomes: Sequence[Any]) -> list[int]:
     """The positions of `outcomes` in the order of a WebPPL support."""
 
@@ -68,7 +85,7 @@ def filed_categorical(ps: Any = None, vs: Any = None) -> Distribution:
     given = discrete.Categorical(ps, vs)
     totals: dict[Hashable, list[Any]] = {}
     for value, weight in zip(given.vs, [1] * len(given.vs) if given.ps is None else given.ps):
-        totals.setdefault(outcome_key(value), [value, 0])[1] += weight
+        totals.setdefault(filing_key(value), [value, 0])[1] += weight
     rows = list(totals.values())
     rows = [rows[position] for position in filing_order([value for value, _ in rows])]
     return discrete.Categorical([weight for _, weight in rows], [value for value, _ in rows])
@@ -144,7 +161,16 @@ def support(dist: Any) -> list[Any]:
 
 
 def score(dist: Any, value: Any) -> Any:
-    return dist.score(value)
+    """Finds NaN under null, and `{a: undefined}` under `{}`. A density reads text as a number."""
+    if not isinstance(dist, Distribution):
+        raise ModelError(f"{show(dist)} is not a distribution.")
+    if type(dist) not in (Marginal, discrete.Categorical):
+        return dist.score(number(value) if isinstance(value, str) and not dist.finite() else value)
+    key = filing_key(value)
+    matches = [other for other in as_finite(dist).outcomes().values if filing_key(other) == key]
+    if len(matches) > 1:
+        return math.log(sum(dist.prob(other) for other in matches))
+    return dist.score(matches[0] if matches else value)
 
 
 def entropy(dist: Any) -> Any:

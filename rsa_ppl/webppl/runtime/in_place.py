@@ -10,7 +10,16 @@ import math
 from typing import Any
 
 from rsa_ppl.core.errors import ModelError
-from rsa_ppl.webppl.runtime.coercion import ARRAY, entries, integer, number, string, truthy
+from rsa_ppl.webppl.runtime.coercion import (
+    ARRAY,
+    HiddenKey,
+    entries,
+    integer,
+    keys,
+    number,
+    string,
+    truthy,
+)
 from rsa_ppl.webppl.runtime.methods import expect, native
 from rsa_ppl.webppl.runtime.operators import get
 
@@ -70,15 +79,20 @@ def assign(target: Any, *sources: Any) -> Any:
     for source in sources:
         fields = dict(enumerate(source)) if isinstance(source, (str, *ARRAY)) else source
         if isinstance(fields, dict):
-            target.update({string(k): v for k, v in fields.items()})
+            target.update({string(k): v for k, v in fields.items() if type(k) is not HiddenKey})
     return target
 
 
 def define_property(target: Any, key: Any, descriptor: Any) -> Any:
-    is_visible = truthy(descriptor.get("enumerable", string(key) in target))
-    if not is_visible or "value" not in descriptor:
-        raise ModelError("Only {value: ..., enumerable: true} can define a property. Use extend.")
-    return assign(target, {key: descriptor["value"]})
+    name, fields = string(key), expect(target, (dict,), "defineProperty")
+    if "get" in descriptor or "set" in descriptor:
+        raise ModelError("A property cannot have a getter or a setter. Give it a value.")
+    is_listed = truthy(descriptor.get("enumerable", name in keys(fields)))
+    value = descriptor.get("value", fields.get(name))
+    if is_listed != (name in keys(fields)):
+        fields.pop(name, None)
+    fields[name if is_listed else HiddenKey(name)] = value
+    return fields
 
 
 def defaults(target: Any, *sources: Any) -> Any:

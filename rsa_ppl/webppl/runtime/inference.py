@@ -5,28 +5,27 @@ from __future__ import annotations
 import math
 import sys
 import uuid
-from collections.abc import Callable
-from contextvars import ContextVar
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 import rsa_ppl
 from rsa_ppl.core import logspace
-from rsa_ppl.core.blame import add_world
+from rsa_ppl.core.blame import add_world, no_possible_world
 from rsa_ppl.core.distribution import Finite, Marginal, merge_equal
-from rsa_ppl.core.errors import ImpossibleError, ModelError, NotEnumerableError, name_of, unknown
+from rsa_ppl.core.errors import LimitError, ModelError, NotEnumerableError, name_of, unknown
 from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.query import SharedData, nested_call
 from rsa_ppl.core.tracing import namespace
 from rsa_ppl.core.values import copy_value
 from rsa_ppl.core.world import memory
-from rsa_ppl.enumeration.replay import Replay
-from rsa_ppl.enumeration.search import first_worlds
 from rsa_ppl.sampling import Samples, estimate_log_evidence
 from rsa_ppl.webppl.runtime.coercion import number, string, truthy
-from rsa_ppl.webppl.runtime.distributions import filing_order
+from rsa_ppl.webppl.runtime.distributions import filing_key, filing_order, score
 from rsa_ppl.webppl.runtime.operators import get
+from rsa_ppl.webppl.runtime.worlds import Search, is_searching
 
 Model = Callable[[], Any]
 
@@ -54,8 +53,6 @@ REFUSED_OPTIONS = {
     "stream": "Read .samples from the result.",
 }
 SAMPLES_WITHOUT_METHOD = 10_000
-
-_searches: ContextVar[tuple[Replay, ...]] = ContextVar("searches", default=())
 
 
 def infer_options(options: Any) -> dict[str, Any]:
@@ -100,10 +97,18 @@ def AIS(model: Model, options: Any = None) -> float:
     return estimate_log_evidence(model, **{k: given[k] for k in ("steps", "samples") if k in given})
 
 
-def infer_or_sample(model: Model, **options: Any) -> Finite:
-    """`Infer` without a method: as in WebPPL, a continuous draw makes it turn to sampling."""
+def infer_or_sample(model: Model, **limit: Any) -> Finite:
+    """`Infer` without a method. As in WebPPL, a continuous draw makes it turn to sampling.
+
+    WebPPL ignores `maxExecutions` here. We heed it only if the whole model is out of reach.
+    """
     try:
-        return infer_in_order(model, **options)
+        try:
+            return infer_in_order(model)
+        except (LimitError, RecursionError):
+            if "max_executions" not in limit:
+                raise
+        return infer_in_order(model, **limit)
     except NotEnumerableError:
         pass
     notice = (
@@ -119,36 +124,29 @@ def infer_in_order(model: Model, method: str | None = None, **options: Any) -> F
         return rsa_ppl.Infer(model, method=method, **options)
     count = options.get("max_executions", math.inf)
     strategy = options.get("strategy", "depth_first" if count == math.inf else "likely_first")
-    world = Replay()
+    search = Search(count, strategy)
     with nested_call(model) as query:
         shared = SharedData(query, model)
-        outer = _searches.set((*_searches.get(), world))
         try:
-            values = first_worlds(model, world, count, strategy)
-            found = [(copy_value(value), world.score) for value in values if world.possible]
+            with closing(search.results(model)) as results:
+                found = [(copy_value(value), weight) for value, weight in results]
             shared.check()
         except Exception as error:
-            add_world(error, model, world.drawn)
+            add_world(error, model, search.drawn)
             raise
-        finally:
-            _searches.reset(outer)
         if not found:
-            raise ImpossibleError(f"No world is possible in {name_of(model)}.")
+            raise no_possible_world(model, search.missed)
         outcomes, scores = zip(*found)
         weights = namespace(*scores).asarray(scores, dtype=float)
-        return _filed(list(outcomes), *logspace.normalize(weights))
+        return _filed(outcomes, *logspace.normalize(weights))
 
 
-def _filed(outcomes: list[Any], scores: Any, log_evidence: Any) -> Marginal:
-    order = filing_order(outcomes)
-    return Marginal(
-        merge_equal([outcomes[i] for i in order], scores[np.array(order)]), log_evidence
-    )
-
-
-def is_replaying() -> bool:
-    """Whether the code now running has run before, on the way to a world's latest draw."""
-    return any(len(world.drawn) < len(world.path) for world in _searches.get())
+def _filed(outcomes: Sequence[Any], scores: Any, log_evidence: Any) -> Marginal:
+    first: dict[Hashable, Any] = {}
+    values = [first.setdefault(filing_key(outcome), outcome) for outcome in outcomes]
+    merged, scores, _ = merge_equal(values, scores)
+    order = filing_order(merged)
+    return Marginal(merge_equal([merged[i] for i in order], scores[np.array(order)]), log_evidence)
 
 
 def _projected(outcome: Any, project: Any) -> Any:
@@ -180,22 +178,28 @@ def observe(dist: Any, value: Any = None) -> Any:
     return rsa_ppl.sample(dist) if value is None else rsa_ppl.observe(dist, value)
 
 
+def observe_loosely(dist: Any, value: Any = None) -> Any:
+    """`observe`, finding the value as `score` does."""
+    if value is None:
+        return rsa_ppl.sample(dist)
+    rsa_ppl.factor(score(dist, value))
+    return value
+
+
 def sample(dist: Any) -> Any:
     return rsa_ppl.sample(dist)
 
 
-def sample_with_factor(dist: Any, score: Callable[[Any], Any]) -> Any:
+def sample_with_factor(dist: Any, weigh: Callable[[Any], Any]) -> Any:
     """Weighs each value before drawing, so a partial search ranks paths by both."""
-    if not _searches.get():
+    if not is_searching():
         value = rsa_ppl.sample(dist)
-        rsa_ppl.factor(score(value))
+        rsa_ppl.factor(weigh(value))
         return value
     finite = as_finite(dist)
     options = list(finite.options())
-    scores = finite.option_scores() + np.array([score(value) for value in options], dtype=float)
-    value = rsa_ppl.sample(_Unnormalized(options, scores))
-    rsa_ppl.factor(0.0 if scores.max() > -math.inf else -math.inf)
-    return value
+    scores = finite.option_scores() + np.array([weigh(value) for value in options], dtype=float)
+    return rsa_ppl.sample(_Unnormalized(options, scores))
 
 
 class _Unnormalized(Finite):

@@ -502,6 +502,11 @@ def clone_deep(value: Any = None) -> Any:
 
 
 def is_equal(a: Any = None, b: Any = None) -> bool:
+    if isinstance(a, dict) and isinstance(b, dict):
+        names = sorted(keys(a))
+        return names == sorted(keys(b)) and all(is_equal(a[name], b[name]) for name in names)
+    if is_array(a) and is_array(b):
+        return len(a) == len(b) and all(is_equal(x, y) for x, y in builtins.zip(a, b))
     return outcome_key(a) == outcome_key(b)
 
 

@@ -156,10 +156,12 @@ def both(left: Any, right: Callable[[], Any]) -> Any:
 def get(target: Any, key: Any) -> Any:
     """`target[key]`, which is undefined where Python would raise or count from the end."""
     if isinstance(target, dict):
-        return target.get(key if isinstance(key, str) else string(key))
+        if isinstance(key, str):
+            return target.get(key)
+        return None if callable(key) else target.get(string(key))
     if isinstance(target, (str, list, tuple)) and type(key) is int:
         return target[key] if 0 <= key < len(target) else None
-    return _uncommon_field(target, string(key))
+    return _uncommon_field(target, "[Function]" if callable(key) else string(key))
 
 
 def _uncommon_field(target: Any, name: str) -> Any:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import math
 import sys
-from pathlib import Path
 from typing import Any
 
 import rsa_ppl
@@ -14,7 +12,7 @@ from rsa_ppl.core.distribution import Distribution
 from rsa_ppl.core.errors import ModelError
 from rsa_ppl.webppl.runtime import coercion, host
 from rsa_ppl.webppl.runtime.coercion import ARRAY, NULLISH, entries, string, type_of
-from rsa_ppl.webppl.runtime.inference import is_replaying
+from rsa_ppl.webppl.runtime.worlds import is_replaying
 
 VIZ_KINDS = ("auto", "bar", "density", "heatMap", "hist", "line", "marginals", "scatter", "table")
 
@@ -122,7 +120,9 @@ def _show(kind: str, subject: Any, second: Any) -> None:
         except ModelError as error:
             print(f"No plot for viz.{kind}: {error}", file=sys.stderr)
         else:
-            figure.savefig(_unused_name(folder))
+            from rsa_ppl.report.plots.figures import save_new
+
+            save_new(figure, folder, "plot")
 
 
 def _plot_columns(kind: str, columns: dict[str, list[Any]]) -> Any:
@@ -146,12 +146,6 @@ def _plot_columns(kind: str, columns: dict[str, list[Any]]) -> Any:
     axes.set_xlabel(x_name, parse_math=False)
     axes.set_ylabel(y_name, parse_math=False)
     return figure
-
-
-def _unused_name(folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = (folder / f"plot-{number}.png" for number in itertools.count(1))
-    return next(path for path in paths if not path.exists())
 
 
 def _viz(kind: str) -> Any:
