@@ -52,11 +52,11 @@ FUNCTIONS: dict[str, str] = {
     **_named(
         "",
         "wp",
-        """all any append apply cache compose condition cons constF dirichletDrift entropy error
-        everyOther expectation extend falseF filter find first flip fourth gaussianDrift groupBy gt
+        """all any apply cache compose condition cons constF dirichletDrift entropy error
+        everyOther expectation falseF filter find first flip fourth gaussianDrift groupBy gt
         idF isEven isOdd last listMean listStdev listVar lt makeBetaBernoulli makeDirichletDiscrete
         map map2 mapData mapIndexed mapN mapObject maxWith minWith most normalize
-        observe product reduce remove repeat rest sampleWithFactor second secondLast snoc sort
+        observe product reduce repeat rest sampleWithFactor second secondLast snoc
         sortOn span sum third trueF uniformDraw uniformDrift zip """
         + " ".join(DRAWS),
     ),
@@ -67,6 +67,11 @@ FUNCTIONS: dict[str, str] = {
             *["AIS", "Enumerate", "ForwardSample", "Infer", "MAP", "MCMC", "MH", "Rejection"],
         )
     },
+    # Under their own names, the engine would take these four for Python's methods that mutate.
+    "append": "wp.appended",
+    "extend": "wp.extended",
+    "remove": "wp.without",
+    "sort": "wp.sorted",
     **{name: name for name in ("factor", "mem", "sample")},
     **{name: f"tensors.{name}" for name in ("Matrix", "Tensor", "Vector")},
     **_named("", "tensors", "concat dims idMatrix oneHot ones sigmoid softmax tanh zeros"),
@@ -112,7 +117,7 @@ FUNCTIONS: dict[str, str] = {
     "deserializeDist": "wp.deserialize_dist",
     "dp.cache": "wp.cache",
     "json.read": "wp.read_json",
-    "marginalize": "wp.marginalize_in_order",
+    "marginalize": "wp.marginalize_stepwise",
     "serializeDist": "js.stringify",
     "util.serialize": "js.serialize",
 }

@@ -65,7 +65,7 @@ if __name__ == "__main__":
     [
         ("a + b", "1, 2", "a + b"),
         ("a + b", "'x', 0.5", "a + js.string(b)"),
-        ("a + b", "flip() ? 'x' : 1, 2", "js.add(a, b)"),
+        ("a + b", "flip() ? 'x' : 1, 2", "js.plus(a, b)"),
         ("a == b", "'x', 'y'", "a == b"),
         ("a == b", "'1', 1", "js.equal(a, b)"),
         ("a === b", "true, 1", "js.same(a, b)"),
@@ -175,3 +175,25 @@ def test_the_guide_shows_a_real_translation(translate):
     guide = (Path(__file__).parents[2] / "docs" / "webppl.md").read_text()
     webppl, python = (guide.split(f"```{kind}\n")[1].split("```")[0] for kind in ("js", "py"))
     assert translate(webppl).endswith(python)
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("sum(map(function(v) { v * 2 }, d.support()))", "Infer"),
+        ("var vs = d.support(); [vs.length, _.max(filter(isOdd, vs))]", "Infer"),
+        ("var vs = d.support(); [vs.length, vs[0]]", "wp.infer_in_order"),
+        ("sum(map(function(v) { 'n' + v }, d.support()))", "wp.infer_in_order"),
+        ("sum(map(function(v) { display(v); v }, d.support()))", "wp.infer_in_order"),
+        ("globalStore.first = d.support()[0]", "wp.infer_stepwise"),
+    ],
+)
+def test_order_is_paid_for_only_where_it_shows(translate, use, expected):
+    assert f"d = {expected}(" in translate(f"var d = Infer(function() {{ flip() + 0.5 }}); {use}")
+
+
+def test_a_large_model_whose_order_is_not_needed_runs_in_parallel(run):
+    program = "MAP(Infer(function() { binomial(0.5, 20) + binomial(0.5, 10) + 0.5 })).val"
+    shown = []
+    assert "parallel, draws of 21 x 11" in str(explain(lambda: shown.extend(run(program))))
+    assert shown == [15.5]

@@ -12,12 +12,13 @@ from typing import Any
 from rsa_ppl.webppl import catalog
 from rsa_ppl.webppl.analysis.flow import Closure, Flow
 from rsa_ppl.webppl.analysis.heap import ArraySite, DistributionSite, ObjectSite, sites_of
+from rsa_ppl.webppl.analysis.order import OrderBlindness
 from rsa_ppl.webppl.analysis.shapes import Shape, union
 from rsa_ppl.webppl.syntax import tree as t
 
 _READ_ORDER = {".support", "MAP", ".MAP", ".getDist", "JSON.stringify", "serializeDist"}
 _READ_ORDER |= {"String", ".toString", ".join"}
-_IGNORE_ORDER = {"sort", "sum", "_.min", "_.max", "_.size", "_.includes"}
+_REMEMBER = {"mem", "globalStore", "makeBetaBernoulli", "makeDirichletDiscrete"}
 
 _FIND_ONE = {".indexOf", ".lastIndexOf", ".includes", "_.includes", "_.indexOf", "_.lastIndexOf"}
 _FIND_ONE |= {"_.without"}
@@ -27,8 +28,10 @@ _COMPARE_ALL = {"_.uniq", "_.union", "_.intersection", "_.difference", "_.xor"}
 class Observations:
     def __init__(self, program: t.Function, flow: Flow) -> None:
         self.flow = flow
+        self.blindness = OrderBlindness(program, flow)
         nodes = list(t.walk(program))
         self.calls = [(catalog.callee_name(n.callee), n) for n in nodes if isinstance(n, t.Call)]
+        self.has_state = flow.changes_in_place or not _REMEMBER.isdisjoint(map(t.free_path, nodes))
         self.hides_fields = any(name == "Object.defineProperty" for name, _ in self.calls)
         ordered = self.ordered_sites(nodes) | {
             site
@@ -59,6 +62,11 @@ class Observations:
     def needs_order(self, call: t.Call) -> bool:
         """Whether this `Infer` must visit its worlds as WebPPL does."""
         return call in self.ordered or self.is_searched(call)
+
+    def can_sort_later(self, call: t.Call) -> bool:
+        """Whether a parallel run gives all but the order, which a second run can then find."""
+        is_confusable = self.is_confusable(self.flow.outcomes(self.flow.shape(call)))
+        return not (self.has_state or is_confusable or self.is_searched(call))
 
     def is_confusable(self, shape: Shape, *, in_array: bool = False, depth: int = 4) -> bool:
         """Whether two different values of `shape` can have the same JSON, which WebPPL merges."""
@@ -110,16 +118,10 @@ class Observations:
         return found
 
     def ordered_sites(self, nodes: list[t.Node]) -> set[Any]:
-        unordered = {
-            call.arguments[0]
-            for n, call in self.calls
-            if n in _IGNORE_ORDER and len(call.arguments) == 1
-        }
-        unordered |= {n.target for n in nodes if isinstance(n, t.Member) and n.name == "length"}
         seen = [
             operand
             for name, call in self.calls
-            if name in _READ_ORDER and call not in unordered
+            if name in _READ_ORDER and not (name == ".support" and call in self.blindness)
             for operand in self.operands(call)[:1]
         ]
         for node in nodes:

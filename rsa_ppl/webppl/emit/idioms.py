@@ -160,7 +160,8 @@ def _infer(use: Use) -> Code | None:
     if ("samples" in effects or is_limited) and use.name == "Infer" and method.only("undefined"):
         function = "wp.infer_or_sample"
     elif w.seen.needs_order(use.node) and not any(k.startswith("method=") for k in keywords):
-        function = "wp.infer_in_order"
+        is_quick = not keywords and w.seen.can_sort_later(use.node)
+        function = "wp.infer_in_order" if is_quick else "wp.infer_stepwise"
     else:
         function = w.public("Infer")
     return c.call(function, w.value(model), *keywords)
@@ -168,8 +169,11 @@ def _infer(use: Use) -> Code | None:
 
 @idiom("marginalize")
 def _marginalize(use: Use) -> Code | None:
-    if len(use) != 2 or use.node in use.w.seen.ordered:
+    if len(use) != 2:
         return None
+    if use.node in use.w.seen.ordered:
+        is_quick = use.w.seen.can_sort_later(use.node)
+        return c.call("wp.marginalize_in_order", use.code(0), use.code(1)) if is_quick else None
     outcomes = use.w.flow.outcomes(use[0])
     is_field = outcomes.only("object") and use[1].only("string")
     if use[1].only("function") or (

@@ -110,7 +110,7 @@ def binary(w: Writer, node: t.Binary, needed: bool) -> Code:
         case "+" if left.only(*_TEXTUAL) or right.only(*_TEXTUAL):
             return c.infix(textual(w, node.left), "+", textual(w, node.right))
         case "+" if left.can_be(*_TEXTUAL) or right.can_be(*_TEXTUAL):
-            return helper("add")
+            return helper("plus")
         case "+" | "-" | "*":
             return arithmetic(needed)
         case "/":

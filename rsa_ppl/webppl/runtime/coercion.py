@@ -17,6 +17,7 @@ import numpy as np
 
 from rsa_ppl.core.distribution import Distribution, Marginal
 from rsa_ppl.core.errors import ModelError
+from rsa_ppl.webppl.runtime.order import in_order
 
 
 class Null(enum.Enum):
@@ -159,7 +160,8 @@ def entries(value: Any = None) -> list[list[Any]]:
 
 
 def weighted_support(dist: Any) -> list[tuple[Any, float]]:
-    return list(zip(dist.options(), np.exp(dist.option_scores()).tolist()))
+    listed = in_order(dist)
+    return list(zip(listed.options(), np.exp(listed.option_scores()).tolist()))
 
 
 def dims(tensor: Any) -> list[int]:

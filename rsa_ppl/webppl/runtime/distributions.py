@@ -21,16 +21,15 @@ from rsa_ppl.core.foreign import as_finite
 from rsa_ppl.core.values import copy_value, outcome_key
 from rsa_ppl.webppl.runtime.coercion import (
     ARRAY,
-    is_index,
     keys,
     null,
     number,
     parse_json,
     serialize,
-    string,
     type_of,
     weighted_support,
 )
+from rsa_ppl.webppl.runtime.order import in_order
 
 PARAMETERS = {
     "Bernoulli": ("p",),
@@ -70,12 +69,15 @@ def _as_json(value: Any) -> Any:
     return null if isinstance(value, float) and math.isnan(value) else value
 
 
+def is_filed_first(value: Any) -> bool:
+    return type_of(value) == "number" and 0 <= value < 2**32 - 1 and value % 1 == 0
+
+
 def filing_order(outcomes: Sequence[Any]) -> list[int]:
     """The positions of `outcomes` in the order of a WebPPL support."""
 
     def rank(position: int) -> float:
-        value = outcomes[position]
-        return value if type_of(value) == "number" and is_index(string(value)) else math.inf
+        return outcomes[position] if is_filed_first(outcomes[position]) else math.inf
 
     return sorted(range(len(outcomes)), key=rank)
 
@@ -157,14 +159,14 @@ def dirichlet_drift(parameters: Any) -> Any:
 
 
 def support(dist: Any) -> list[Any]:
-    return copy_value(list(as_finite(dist).options()))
+    return copy_value(list(in_order(dist).options()))
 
 
 def score(dist: Any, value: Any) -> Any:
     """Finds NaN under null, and `{a: undefined}` under `{}`. A density reads text as a number."""
     if not isinstance(dist, Distribution):
         raise ModelError(f"{show(dist)} is not a distribution.")
-    if type(dist) not in (Marginal, discrete.Categorical):
+    if not isinstance(dist, Marginal | discrete.Categorical):
         return dist.score(number(value) if isinstance(value, str) and not dist.finite() else value)
     key = filing_key(value)
     matches = [other for other in as_finite(dist).outcomes().values if filing_key(other) == key]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import math
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -10,13 +11,13 @@ from rsa_ppl.core.errors import ModelError, show
 from rsa_ppl.webppl.runtime import maths, methods
 from rsa_ppl.webppl.runtime.coercion import entries, number, string, truthy
 from rsa_ppl.webppl.runtime.operators import (
-    add,
     divide,
     equal,
     get,
     greater,
     length,
     less,
+    plus,
     remainder,
 )
 
@@ -73,7 +74,7 @@ def apply(function: Function, arguments: Any) -> Any:
     return function(*methods.concat([], arguments))
 
 
-def append(first: Any, second: Any = None) -> Any:
+def appended(first: Any, second: Any = None) -> Any:
     return methods.concat(first, second)
 
 
@@ -155,7 +156,7 @@ def map_object(function: Function, target: Any) -> dict[str, Any]:
     return {key: function(key, value) for key, value in entries(target)}
 
 
-def extend(*objects: Any) -> dict[str, Any]:
+def extended(*objects: Any) -> dict[str, Any]:
     return {key: value for source in objects for key, value in entries(source)}
 
 
@@ -168,7 +169,7 @@ def reduce(function: Function, initial: Any, array: Any) -> Any:
 
 
 def sum(array: Any) -> Any:
-    return reduce(add, 0, array)
+    return reduce(plus, 0, array)
 
 
 def product(array: Any) -> Any:
@@ -216,7 +217,7 @@ def find(predicate: Function, array: Any) -> Any:
     return None
 
 
-def remove(unwanted: Any, array: Any) -> list[Any]:
+def without(unwanted: Any, array: Any) -> list[Any]:
     return [item for item in elements(array) if not equal(unwanted, item)]
 
 
@@ -266,8 +267,16 @@ def _merge_sort(array: Any, halve: Function, goes_first: Function) -> Any:
     return [*merged, *left[i:], *right[j:]]
 
 
-def sort(array: Any, precedes: Any = None, key: Any = None) -> Any:
-    """Ties fall as they do in WebPPL."""
+def _has_no_ties_to_show(array: Any) -> bool:
+    kinds = {type(item) for item in elements(array)}
+    is_plain = kinds == {str} or (kinds <= {int, float} and not builtins.any(x != x for x in array))
+    return is_plain and type(array) is list
+
+
+def sorted(array: Any, precedes: Any = None, key: Any = None) -> Any:
+    """`sort`. Ties fall as they do in WebPPL."""
+    if precedes is None and key is None and _has_no_ties_to_show(array):
+        return builtins.sorted(array)
     precedes, key = precedes or less, key or id_f
     return _merge_sort(
         array, lambda xs: (xs[::2], xs[1::2]), lambda a, b: truthy(precedes(key(a), key(b)))

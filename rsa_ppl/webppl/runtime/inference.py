@@ -5,29 +5,21 @@ from __future__ import annotations
 import math
 import sys
 import uuid
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import closing
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 import rsa_ppl
-from rsa_ppl.core import logspace
-from rsa_ppl.core.blame import add_world, no_possible_world
-from rsa_ppl.core.distribution import Finite, Marginal, merge_equal
+from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.errors import LimitError, ModelError, NotEnumerableError, name_of, unknown
-from rsa_ppl.core.foreign import as_finite
-from rsa_ppl.core.query import SharedData, nested_call
-from rsa_ppl.core.tracing import namespace
-from rsa_ppl.core.values import copy_value
 from rsa_ppl.core.world import memory
 from rsa_ppl.sampling import Samples, estimate_log_evidence
 from rsa_ppl.webppl.runtime.coercion import number, string, truthy
-from rsa_ppl.webppl.runtime.distributions import filing_key, filing_order, score
+from rsa_ppl.webppl.runtime.distributions import score
 from rsa_ppl.webppl.runtime.operators import get
-from rsa_ppl.webppl.runtime.worlds import Search, is_searching
-
-Model = Callable[[], Any]
+from rsa_ppl.webppl.runtime.order import Unsorted, in_order
+from rsa_ppl.webppl.runtime.worlds import Model, Search, filed, is_searching, sorted_as_met
 
 _EXACT = {"maxExecutions": "max_executions", "strategy": "strategy"}
 _CHAIN = {"samples": "samples", "burn": "burn", "lag": "lag"}
@@ -53,6 +45,8 @@ REFUSED_OPTIONS = {
     "stream": "Read .samples from the result.",
 }
 SAMPLES_WITHOUT_METHOD = 10_000
+FEW_WORLDS = 40
+"""Up to here, one world at a time is as quick as the parallel enumerator."""
 
 
 def infer_options(options: Any) -> dict[str, Any]:
@@ -76,7 +70,7 @@ def Infer(options: Any, model: Any = None) -> Finite:
     function = (model or options.get("model")) if isinstance(options, dict) else options
     if not callable(function):
         raise ModelError("Infer was not given a model.")
-    infer = infer_in_order if get(options, "method") else infer_or_sample
+    infer = infer_stepwise if get(options, "method") else infer_or_sample
     return infer(function, **infer_options(options))
 
 
@@ -104,11 +98,11 @@ def infer_or_sample(model: Model, **limit: Any) -> Finite:
     """
     try:
         try:
-            return infer_in_order(model)
+            return infer_stepwise(model)
         except (LimitError, RecursionError):
             if "max_executions" not in limit:
                 raise
-        return infer_in_order(model, **limit)
+        return infer_stepwise(model, **limit)
     except NotEnumerableError:
         pass
     notice = (
@@ -118,35 +112,31 @@ def infer_or_sample(model: Model, **limit: Any) -> Finite:
     return rsa_ppl.Infer(model, method="MCMC", samples=SAMPLES_WITHOUT_METHOD)
 
 
-def infer_in_order(model: Model, method: str | None = None, **options: Any) -> Finite:
-    """`Infer`, visiting worlds as WebPPL does. `support()`, ties and printing show that order."""
+def infer_stepwise(model: Model, method: str | None = None, **options: Any) -> Finite:
+    """`Infer`, one world at a time in WebPPL's order. Printing and `maxExecutions` show that."""
     if method:
         return rsa_ppl.Infer(model, method=method, **options)
     count = options.get("max_executions", math.inf)
     strategy = options.get("strategy", "depth_first" if count == math.inf else "likely_first")
-    search = Search(count, strategy)
-    with nested_call(model) as query:
-        shared = SharedData(query, model)
-        try:
-            with closing(search.results(model)) as results:
-                found = [(copy_value(value), weight) for value, weight in results]
-            shared.check()
-        except Exception as error:
-            add_world(error, model, search.drawn)
-            raise
-        if not found:
-            raise no_possible_world(model, search.missed)
-        outcomes, scores = zip(*found)
-        weights = namespace(*scores).asarray(scores, dtype=float)
-        return _filed(outcomes, *logspace.normalize(weights))
+    return filed(Search(count, strategy).worlds(model))
 
 
-def _filed(outcomes: Sequence[Any], scores: Any, log_evidence: Any) -> Marginal:
-    first: dict[Hashable, Any] = {}
-    values = [first.setdefault(filing_key(outcome), outcome) for outcome in outcomes]
-    merged, scores, _ = merge_equal(values, scores)
-    order = filing_order(merged)
-    return Marginal(merge_equal([merged[i] for i in order], scores[np.array(order)]), log_evidence)
+def infer_in_order(model: Model) -> Finite:
+    """`Infer`, with the values in WebPPL's order. `support()` and ties in `MAP` show that."""
+    small = _if_small(model)
+    return _sorting_later(rsa_ppl.Infer(model), model) if small is None else small
+
+
+def _if_small(model: Model) -> Finite | None:
+    search = Search(widest=FEW_WORLDS)
+    worlds = search.worlds(model)
+    return None if search.is_too_wide else filed(worlds)
+
+
+def _sorting_later(dist: Finite, model: Model) -> Finite:
+    if dist.is_traced():  # A tracer must not outlive its trace.
+        return infer_stepwise(model)
+    return Unsorted(dist, lambda: sorted_as_met(dist, model))
 
 
 def _projected(outcome: Any, project: Any) -> Any:
@@ -159,9 +149,17 @@ def marginalize(dist: Any, project: Any) -> Finite:
 
 
 def marginalize_in_order(dist: Any, project: Any) -> Finite:
+    return _marginalize_by(infer_in_order, dist, project)
+
+
+def marginalize_stepwise(dist: Any, project: Any) -> Finite:
+    return _marginalize_by(infer_stepwise, dist, project)
+
+
+def _marginalize_by(infer: Callable[[Model], Finite], dist: Any, project: Any) -> Finite:
     if isinstance(dist, Samples):
         return marginalize(dist, project)
-    return infer_in_order(lambda: _projected(rsa_ppl.sample(dist), project))
+    return infer(lambda: _projected(rsa_ppl.sample(dist), project))
 
 
 def expectation(dist: Any, function: Any = None) -> Any:
@@ -196,7 +194,7 @@ def sample_with_factor(dist: Any, weigh: Callable[[Any], Any]) -> Any:
         value = rsa_ppl.sample(dist)
         rsa_ppl.factor(weigh(value))
         return value
-    finite = as_finite(dist)
+    finite = in_order(dist)
     options = list(finite.options())
     scores = finite.option_scores() + np.array([weigh(value) for value in options], dtype=float)
     return rsa_ppl.sample(_Unnormalized(options, scores))

@@ -349,7 +349,7 @@ def shuffle(collection: Any = None) -> list[Any]:
 
 def sum_by(array: Any = None, iteratee: Any = None) -> Any:
     terms = [term for term in map(_listed(array), iteratee) if term is not None]
-    return functools.reduce(operators.add, terms) if terms else None if _listed(array) else 0
+    return functools.reduce(operators.plus, terms) if terms else None if _listed(array) else 0
 
 
 def sum(array: Any = None) -> Any:

@@ -28,7 +28,7 @@ from rsa_ppl.webppl.runtime.distributions import field_of_distribution
 _TEXTUAL = (str, list, tuple, dict, Distribution)
 
 
-def add(left: Any, right: Any) -> Any:
+def plus(left: Any, right: Any) -> Any:
     """`left + right`, which joins text unless both are number-like."""
     if isinstance(left, _TEXTUAL) or isinstance(right, _TEXTUAL):
         return string(left) + string(right)

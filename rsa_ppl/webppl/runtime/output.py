@@ -7,6 +7,8 @@ import math
 import sys
 from typing import Any
 
+import numpy as np
+
 import rsa_ppl
 from rsa_ppl.core.distribution import Distribution
 from rsa_ppl.core.errors import ModelError
@@ -38,7 +40,8 @@ def encode(value: Any) -> Any:
     if isinstance(value, Distribution):
         if (finite := value.finite()) is None:
             return {"$opaque": type(value).__name__}
-        rows = zip(finite.support(), finite.probabilities().tolist())
+        outcomes, scores, _ = finite.outcomes()
+        rows = zip(outcomes, np.exp(scores).tolist())
         return {"$dist": [[encode(outcome), p] for outcome, p in rows]}
     fields = coercion.tensor_fields(value) if coercion.is_tensor(value) else value
     return {key: encode(item) for key, item in entries(fields)}

@@ -3,16 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
-from rsa_ppl.core.distribution import Distribution, Finite
+from rsa_ppl.core import logspace
+from rsa_ppl.core.blame import add_world, no_possible_world
+from rsa_ppl.core.distribution import Distribution, Finite, Marginal, merge_equal
 from rsa_ppl.core.foreign import as_finite
+from rsa_ppl.core.query import SharedData, nested_call
+from rsa_ppl.core.tracing import namespace
+from rsa_ppl.core.values import copy_value, outcome_key
+from rsa_ppl.core.world import Impossible
 from rsa_ppl.enumeration.replay import Replay
 from rsa_ppl.enumeration.search import every_world, first_worlds
+from rsa_ppl.webppl.runtime.distributions import filing_key, filing_order, is_filed_first
+from rsa_ppl.webppl.runtime.order import Unsorted, in_order
+
+Model = Callable[[], Any]
+World = tuple[Any, Any]
+"""A model's value, and its score."""
 
 _searches: ContextVar[tuple[Search, ...]] = ContextVar("searches", default=())
 
@@ -39,15 +51,40 @@ class _EveryOption(Finite):
 class Search(Replay):
     """A world of probability zero goes on until its next factor: it prints, and it is counted."""
 
-    def __init__(self, count: float, strategy: str) -> None:
+    def __init__(
+        self, count: float = math.inf, strategy: str = "depth_first", widest: float = math.inf
+    ) -> None:
+        """It gives up on a path whose draws have more than `widest` combinations."""
         super().__init__()
-        self._count, self._strategy = count, strategy
+        self._count, self._strategy, self._widest = count, strategy, widest
         # WebPPL's stack hands back a draw's last option first.
         self._is_whole = count == math.inf and strategy == "depth_first"
+        self.is_too_wide = False
 
-    def results(self, model: Callable[[], Any]) -> Generator[tuple[Any, Any]]:
-        """The value and the score of each possible world."""
+    def worlds(self, model: Model, is_last: Callable[[Any], bool] | None = None) -> list[World]:
+        """The possible worlds, up to the first whose value `is_last`."""
+        found = []
+        with nested_call(model) as query:
+            shared, outer = SharedData(query, model), _searches.set((*_searches.get(), self))
+            try:
+                for value in self._values(model):
+                    if self.is_too_wide:
+                        break
+                    if self.possible and not self._is_weightless():
+                        found.append((copy_value(value), self.score))
+                        if is_last and is_last(value):
+                            break
+                shared.check()
+            except Exception as error:
+                add_world(error, model, self.drawn)
+                raise
+            finally:
+                _searches.reset(outer)
+            if not found and not self.is_too_wide:
+                raise no_possible_world(model, self.missed)
+        return found
 
+    def _values(self, model: Model) -> Iterator[Any]:
         def forgiving() -> Any:
             try:
                 return model()
@@ -57,25 +94,58 @@ class Search(Replay):
 
         forgiving.__name__ = getattr(model, "__name__", "model")
         if self._is_whole:
-            values = every_world(forgiving, self)
-        else:
-            values = first_worlds(forgiving, self, self._count, self._strategy)
-        outer = _searches.set((*_searches.get(), self))
-        try:
-            for value in values:
-                if self.possible and not self._is_weightless():
-                    yield value, self.score
-        finally:
-            _searches.reset(outer)
+            return every_world(forgiving, self)
+        return first_worlds(forgiving, self, self._count, self._strategy)
 
     def draw(self, dist: Distribution) -> Any:
-        return super().draw(_EveryOption(as_finite(dist), -1 if self._is_whole else 1))
+        if len(self.drawn) < len(self.path):  # The path already says which option to take.
+            return super().draw(in_order(dist))
+        if self._widest < math.inf:
+            width = len(as_finite(dist).options()) * math.prod(fork.size for fork in self.path)
+            if width > self._widest or isinstance(dist, Unsorted):
+                self.is_too_wide, self.possible = True, False
+                raise Impossible
+        return super().draw(_EveryOption(in_order(dist), -1 if self._is_whole else 1))
 
     def weigh(self, score: Any) -> None:
         super().weigh(-math.inf if self._is_weightless() else score)
 
     def _is_weightless(self) -> bool:
         return isinstance(self.score, float) and self.score == -math.inf
+
+
+def filed(worlds: Sequence[World]) -> Marginal:
+    """The distribution of the worlds' values, merged and listed as in WebPPL."""
+    first: dict[Hashable, Any] = {}
+    values = [first.setdefault(filing_key(value), value) for value, _ in worlds]
+    weights = [weight for _, weight in worlds]
+    with nested_call():  # For its double precision.
+        scores, log_evidence = logspace.normalize(namespace(*weights).asarray(weights, dtype=float))
+        merged, scores, _ = merge_equal(values, scores)
+        return _reordered(merged, scores, filing_order(merged), log_evidence)
+
+
+def sorted_as_met(dist: Finite, model: Model) -> Marginal:
+    """`dist`, which `model` gave, in WebPPL's order. The search ends once all values are met."""
+    values, scores, positions = dist.outcomes()
+    unmet = {key for key, at in positions.items() if not is_filed_first(values[at])}
+    order: dict[int, None] = {}
+
+    def meet(value: Any) -> bool:
+        if (key := outcome_key(value)) in unmet:
+            unmet.remove(key)
+            order[positions[key]] = None
+        return not unmet
+
+    if len(unmet) > 1:
+        Search().worlds(model, is_last=meet)
+    met = [*(order | dict.fromkeys(range(len(values))))]
+    listed = [met[at] for at in filing_order([values[at] for at in met])]
+    return _reordered(values, scores, listed, dist.log_evidence)
+
+
+def _reordered(values: list[Any], scores: Any, order: list[int], log_evidence: Any) -> Marginal:
+    return Marginal(merge_equal([values[i] for i in order], scores[np.array(order)]), log_evidence)
 
 
 def is_searching() -> bool:
