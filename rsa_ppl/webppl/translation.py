@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rsa_ppl.core.collector import rare_collections
 from rsa_ppl.core.errors import unknown
 from rsa_ppl.core.query import deep_recursion
 from rsa_ppl.webppl import catalog
@@ -45,7 +44,7 @@ class Translation:
     def formatted(self) -> str:
         import black
 
-        with deep_recursion(), _without_collection():
+        with deep_recursion(), rare_collections():
             text = black.format_str(self.text, mode=black.Mode(line_length=LINE_LENGTH))
             try:
                 ast.parse(text)
@@ -55,18 +54,6 @@ class Translation:
             ):  # Black nests a long conditional past Python's limit.
                 return self.text
         return text
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Building trees sets off the garbage collector, which then walks all of JAX for nothing."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def translate_files(paths: Sequence[Path]) -> str:
@@ -81,7 +68,7 @@ def translate(
     if not sources:
         raise WebPPLError("No WebPPL file was named.")
     problems: list[Problem] = []
-    with deep_recursion(), _without_collection():
+    with deep_recursion(), rare_collections():
         body = [statement for source in sources for statement in parse(source, problems)]
         program = t.Function(Place(sources[0], 1), [], body)
         return_last_value(body)

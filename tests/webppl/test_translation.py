@@ -181,7 +181,7 @@ def test_the_guide_shows_a_real_translation(translate):
     ("use", "expected"),
     [
         ("sum(map(function(v) { v * 2 }, d.support()))", "Infer"),
-        ("var vs = d.support(); [vs.length, _.max(filter(isOdd, vs))]", "Infer"),
+        ("var vs = d.support(); [vs.length, _.max(filter(function(v) { v < 1 }, vs))]", "Infer"),
         ("var vs = d.support(); [vs.length, vs[0]]", "wp.infer_in_order"),
         ("sum(map(function(v) { 'n' + v }, d.support()))", "wp.infer_in_order"),
         ("sum(map(function(v) { display(v); v }, d.support()))", "wp.infer_in_order"),

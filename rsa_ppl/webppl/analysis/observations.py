@@ -11,6 +11,7 @@ from typing import Any
 
 from rsa_ppl.webppl import catalog
 from rsa_ppl.webppl.analysis.flow import Closure, Flow
+from rsa_ppl.webppl.analysis.growth import outgrowing_doubles
 from rsa_ppl.webppl.analysis.heap import ArraySite, DistributionSite, ObjectSite, sites_of
 from rsa_ppl.webppl.analysis.order import OrderBlindness
 from rsa_ppl.webppl.analysis.shapes import Shape, union
@@ -31,7 +32,8 @@ class Observations:
         self.blindness = OrderBlindness(program, flow)
         nodes = list(t.walk(program))
         self.calls = [(catalog.callee_name(n.callee), n) for n in nodes if isinstance(n, t.Call)]
-        self.has_state = flow.changes_in_place or not _REMEMBER.isdisjoint(map(t.free_path, nodes))
+        remembers = not _REMEMBER.isdisjoint(map(t.free_path, nodes))
+        self.has_state = remembers or flow.has_store or flow.changes_in_place
         self.hides_fields = any(name == "Object.defineProperty" for name, _ in self.calls)
         ordered = self.ordered_sites(nodes) | {
             site
@@ -47,6 +49,8 @@ class Observations:
             found = self.makers(self.sites(drawn, DistributionSite)) - self.ordered
             self.ordered |= found
             pending |= found
+
+        self.outgrowing = outgrowing_doubles(nodes, flow)
 
         compared = self.compared_sites(nodes)
         # The expressions whose arrays and objects must be marked with their identity.

@@ -112,7 +112,8 @@ def binary(w: Writer, node: t.Binary, needed: bool) -> Code:
         case "+" if left.can_be(*_TEXTUAL) or right.can_be(*_TEXTUAL):
             return helper("plus")
         case "+" | "-" | "*":
-            return arithmetic(needed)
+            exact = arithmetic(needed)
+            return c.call("js.double", exact) if node in w.seen.outgrowing else exact
         case "/":
             return helper("divide") if right.as_numbers().can_be_zero else arithmetic(needed)
         case "%":

@@ -43,6 +43,7 @@ NOT_NUMBERS = (str, list, tuple, dict, Distribution, type(None), Null, type(lamb
 
 DECIMAL = re.compile(r"[-+]?(Infinity|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)", re.ASCII)
 _RADIX = re.compile(r"0([xX][0-9a-fA-F]+|[oO][0-7]+|[bB][01]+)")
+_OVERFLOW = 2**1024 - 2**970  # The first whole number that rounds to infinity.
 _INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
 
 
@@ -79,7 +80,7 @@ def integer(value: Any, default: int = 0) -> int:
 
 def as_float(value: Any) -> float:
     """Python's integers have no limit, and JavaScript's numbers do."""
-    if isinstance(value, int) and value.bit_length() > 1023:
+    if isinstance(value, int) and abs(value) >= _OVERFLOW:
         return math.inf if value > 0 else -math.inf
     return float(value)
 

@@ -12,6 +12,7 @@ from rsa_ppl.webppl.runtime import maths, methods
 from rsa_ppl.webppl.runtime.coercion import entries, number, string, truthy
 from rsa_ppl.webppl.runtime.operators import (
     divide,
+    double,
     equal,
     get,
     greater,
@@ -173,7 +174,7 @@ def sum(array: Any) -> Any:
 
 
 def product(array: Any) -> Any:
-    return reduce(lambda item, result: number(item) * result, 1, array)
+    return reduce(lambda item, result: double(number(item) * result), 1, array)
 
 
 def list_mean(array: Any) -> Any:
@@ -270,13 +271,15 @@ def _merge_sort(array: Any, halve: Function, goes_first: Function) -> Any:
 def _has_no_ties_to_show(array: Any) -> bool:
     kinds = {type(item) for item in elements(array)}
     is_plain = kinds == {str} or (kinds <= {int, float} and not builtins.any(x != x for x in array))
-    return is_plain and type(array) is list
+    return is_plain and not isinstance(array, str)
 
 
 def sorted(array: Any, precedes: Any = None, key: Any = None) -> Any:
     """`sort`. Ties fall as they do in WebPPL."""
     if precedes is None and key is None and _has_no_ties_to_show(array):
         return builtins.sorted(array)
+    if isinstance(array, str):
+        raise ModelError("sort takes an array, not a string. Use text.split('').")
     precedes, key = precedes or less, key or id_f
     return _merge_sort(
         array, lambda xs: (xs[::2], xs[1::2]), lambda a, b: truthy(precedes(key(a), key(b)))

@@ -24,7 +24,7 @@ _NATIVE_MODULES = ("coercion", "maths", "lodash", "operators", "methods")
 def native(function: Any) -> Callable[..., Any]:
     """Check that `function` is JavaScript's own, as `Boolean` and `_.isEqual` are."""
     package, _, module = getattr(function, "__module__", "").rpartition(".")
-    if package != __package__ or module not in _NATIVE_MODULES:
+    if package != __package__ or not module.startswith(_NATIVE_MODULES):
         raise ModelError(NATIVE_CALLBACK)
     return function
 

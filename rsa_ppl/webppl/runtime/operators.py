@@ -35,6 +35,16 @@ def plus(left: Any, right: Any) -> Any:
     return number(left) + number(right)
 
 
+def double(value: Any) -> Any:
+    """A result as JavaScript holds it: past 2^53 a whole number is rounded, and then infinite."""
+    return _rounded(value) if isinstance(value, int) and abs(value) > 2**53 else value
+
+
+def _rounded(value: int) -> Any:
+    size = as_float(value)
+    return int(size) if math.isfinite(size) else size
+
+
 def divide(left: Any, right: Any) -> Any:
     """`left / right`, where dividing by zero gives an infinity or NaN."""
     dividend, divisor = number(left), number(right)
