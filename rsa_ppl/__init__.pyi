@@ -33,7 +33,11 @@ from .fitting import (
     with_trials,
 )
 from .inference import Infer, marginalize, maximize
-from .report import summary, table, to_arviz, viz, viz_curve
+from .report.draws import to_arviz
+from .report.plots.choice import viz
+from .report.plots.curves import viz_curve
+from .report.summaries import summary
+from .report.tables import table
 from .sampling import (
     Beta,
     Cauchy,

@@ -8,8 +8,8 @@ from typing import Any, ParamSpec, TypeVar
 from rsa_ppl.core.blame import in_model_terms
 from rsa_ppl.core.errors import ModelError, name_of, show
 from rsa_ppl.core.memo import MISSING, Memo
-from rsa_ppl.core.query import Query, nested_call
-from rsa_ppl.core.values import copy_value
+from rsa_ppl.core.query import Query, SharedData, nested_call
+from rsa_ppl.core.values import ATOMS, copy_value
 from rsa_ppl.core.world import Deterministic
 from rsa_ppl.enumeration.parallel.agents import call_cached, call_traced
 from rsa_ppl.enumeration.parallel.inference import GaveUp
@@ -43,9 +43,14 @@ def _call(memo: Memo, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         result = slot.get()
         if result is MISSING:
             advice = "Return Infer(...) from it, remove @cache, or use mem."
+            mutable = [arg for arg in (*args, *kwargs.values()) if type(arg) not in ATOMS]
+            # A change to an argument would happen only when the result is not yet known.
+            shared = mutable and SharedData(query, function, mutable)
             try:
                 with slot, Deterministic(f"The cached function {name_of(function)}", advice):
                     result = copy_value(_compute(query, function, args, kwargs))
+                    if shared:
+                        shared.check()
             except Exception as error:
                 raise in_model_terms(error) from None
             slot.put(result)

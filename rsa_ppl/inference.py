@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from rsa_ppl.core.distribution import Finite
@@ -59,10 +60,13 @@ def Infer(model: Callable[[], Any], method: str | None = None, **options: Any) -
                 report.reason = reason
             try:
                 return enumerate_sequentially(model, query, continuous, **search)
-            except TracedValueError:
+            except TracedValueError as error:
                 if not query.sequential or continuous:
                     raise
-            return enumerate_sequentially(as_one_world(model, query), query, **search)
+                with_the_line = error
+            with suppress(TracedValueError):
+                return enumerate_sequentially(as_one_world(model, query), query, **search)
+            raise with_the_line
         finally:
             query.sequential, query.continuous = was_sequential, continuous
 

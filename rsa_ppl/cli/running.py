@@ -99,7 +99,7 @@ def _text(result: Result, options: Namespace) -> str:
 
 
 def _save_plots(stem: str, figures: list[Any], results: list[Result], folder: Path) -> None:
-    from rsa_ppl.report import viz
+    from rsa_ppl import viz
     from rsa_ppl.report.plots.figures import save_new
 
     drawn = [viz(r.value, title=r.heading) for r in results if output.can_be_drawn(r.value)]

@@ -1,6 +1,7 @@
 """Adds to an error the user's line, the world and the agent in which it arose."""
 
 import difflib
+import re
 import traceback
 from collections.abc import Sequence
 from types import FrameType
@@ -37,12 +38,12 @@ def in_model_terms(error: Exception) -> Exception:
             "bound, keep the likeliest paths with max_executions, or name a sampling method."
         )
     elif isinstance(error, TRACER_ERRORS) or (
-        "unhashable type" in (text := str(error)) and ("Tracer" in text)
+        isinstance(error, TypeError) and re.search(r"Tracer|tracing\.Infinite", str(error))
     ):
         error = TracedValueError(
             "This line needs the value of a number that JAX is tracing (under jit, grad, vmap "
             "or fit). Such a number can be used in arithmetic, comparisons and weights, but not "
-            "as a key, a length or a loop bound. In a function that runs as ordinary Python "
+            "as a key, a length, a loop bound or text. In a function that runs as ordinary Python "
             "(`explain` lists them), use jax.numpy for math and jax.numpy.where for `if`."
         )
     if places:

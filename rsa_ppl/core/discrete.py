@@ -7,7 +7,6 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.scipy import special as jax_special
 from scipy import special
 
 from rsa_ppl.core import logspace
@@ -199,8 +198,10 @@ class Binomial(Finite):
 
     def _score(self, k: Array) -> Array:
         ways = -math.log(self.n + 1) - special.betaln(k + 1, self.n - k + 1)
-        functions = jax_special if is_traced(self.p) else special
-        return ways + functions.xlogy(k, self.p) + functions.xlog1py(self.n - k, -self.p)
+        if not is_traced(self.p):
+            return ways + special.xlogy(k, self.p) + special.xlog1py(self.n - k, -self.p)
+        sides = (k, logspace.log(self.p)), (self.n - k, logspace.log(1 - self.p))
+        return ways + sum(namespace(log).where(count > 0, count * log, 0.0) for count, log in sides)
 
     def random(self, generator: np.random.Generator) -> int:
         return int(generator.binomial(self.n, self.p))

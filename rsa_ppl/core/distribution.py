@@ -5,13 +5,15 @@ import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
 
 from rsa_ppl.core import logspace
 from rsa_ppl.core.averaging import average
 from rsa_ppl.core.errors import ModelError, TracedValueError, show
 from rsa_ppl.core.query import running
-from rsa_ppl.core.tracing import Array, Infinite, is_traced, namespace
+from rsa_ppl.core.traced_outcomes import are_equal, holds_tracer
+from rsa_ppl.core.tracing import Array, Infinite, current_trace, is_traced, namespace
 from rsa_ppl.core.values import Identity, copy_value, field_of, fields_of, outcome_key
 
 TIE = 1e-12
@@ -81,6 +83,7 @@ class Finite(Distribution):
     """The logarithm of the total weight of the model's worlds."""
 
     _outcomes: Outcomes | None = None
+    _traced_values: tuple[Any, bool] = None, False
 
     def options(self) -> Sequence[Any]:
         raise NotImplementedError
@@ -122,15 +125,35 @@ class Finite(Distribution):
 
     def score(self, value: Any) -> Any:
         """The log probability of `value`; minus infinity if it is impossible."""
-        outcomes = self.unordered_outcomes()
-        if is_traced(value):
-            matches = np.asarray(outcomes.values, dtype=float) == value
-            return logspace.log_sum(namespace(value).where(matches, outcomes.scores, -np.inf), (0,))
-        position = outcomes.positions.get(outcome_key(value))
-        if position is None:
+        (values, scores, positions), key = self.unordered_outcomes(), outcome_key(value)
+        if is_traced(value) and set(map(type, values)) <= {int, float} and value.dtype != bool:
+            matches: Any = np.asarray(values, dtype=float) == value
+        elif current_trace() is not None and (holds_tracer(key) or self._has_traced_values()):
+            matches = [are_equal(key, other) for other in positions]
+            matches = namespace(*matches).asarray(matches)
+        else:
+            position = positions.get(key)
+            if position is None:
+                return impossible_score()
+            return scores[position] if is_traced(scores) else float(scores[position])
+        if not is_traced(matches) and not matches.any():
             return impossible_score()
-        score = outcomes.scores[position]
-        return score if is_traced(score) else float(score)
+        return logspace.log_sum(namespace(matches, scores).where(matches, scores, -np.inf), (0,))
+
+    def _has_traced_values(self) -> bool:
+        """If so, some of the outcomes may turn out to be equal."""
+        positions = self.unordered_outcomes().positions
+        if self._traced_values[0] is not positions:
+            self._traced_values = positions, any(map(holds_tracer, positions))
+        return self._traced_values[1]
+
+    def _ranked(self) -> Outcomes:
+        if current_trace() is not None and self._has_traced_values():
+            raise TracedValueError(
+                "The outcomes hold a number that JAX is tracing, so the most probable is not "
+                "known. Return their probabilities, and take the best outside."
+            )
+        return self.outcomes()
 
     def probabilities(self) -> Array:
         """The probabilities of the values of `support()`, as an array."""
@@ -139,14 +162,16 @@ class Finite(Distribution):
 
     def entropy(self) -> Any:
         """The entropy, in nats."""
-        scores = self.unordered_outcomes().scores
-        xp = namespace(scores)
-        entropy = 0.0 - (xp.exp(scores) * xp.where(scores > -np.inf, scores, 0.0)).sum()
+        values, scores, _ = self.unordered_outcomes()
+        xp, merged = namespace(scores), scores
+        if current_trace() is not None and self._has_traced_values():
+            xp, merged = jnp, jnp.asarray([self.score(value) for value in values])
+        entropy = 0.0 - (xp.exp(scores) * xp.where(merged > -np.inf, merged, 0.0)).sum()
         return entropy if is_traced(entropy) else float(entropy)
 
     def mode(self) -> Any:
         """The most probable value; the first, if several tie."""
-        values, scores, _ = self.outcomes()
+        values, scores, _ = self._ranked()
         position = (scores >= scores.max() - TIE).argmax()
         if not is_traced(position):
             return copy_value(values[position])
@@ -163,7 +188,7 @@ class Finite(Distribution):
 
     def best(self) -> "Finite":
         """The uniform distribution over the most probable values."""
-        values, scores, _ = self.outcomes()
+        values, scores, _ = self._ranked()
         tied = scores >= scores.max() - TIE
         if not is_traced(tied):
             values, tied = [v for v, kept in zip(values, tied) if kept], tied[tied]
@@ -186,6 +211,10 @@ class Finite(Distribution):
 
     def is_traced(self) -> bool:
         return is_traced(self.option_scores())
+
+    def held(self) -> Any:
+        """The plain values in it, which a world that draws one could change."""
+        return self.options()
 
     def nbytes(self) -> int:
         """Roughly what a cache pays to keep this."""
@@ -282,7 +311,7 @@ class Marginal(Finite):
         return str(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_outcomes": self.outcomes()[:2]}
+        return {**vars(self), "_outcomes": self.outcomes()[:2], "_traced_values": (None, False)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The keys of the values belong to one process, so they are made again.

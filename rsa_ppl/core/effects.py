@@ -1,6 +1,6 @@
 """What a piece of code might do besides computing, judged from its names and opcodes.
 
-Both answers err towards yes. A false alarm costs time: more checks, or a shorter-lived cache.
+The answers err towards yes. A false alarm costs time: more checks, or a shorter-lived cache.
 """
 
 import dis
@@ -17,19 +17,25 @@ PURE_PACKAGES = frozenset(
 )
 """Libraries that change their arguments, or read the outside, only under the names below."""
 
+_FORMATS = """clipboard csv excel feather fwf hdf html json orc parquet pickle sas spss sql
+    sql_query sql_table stata table xml"""
+_AUGMENTED = "add and concat floordiv lshift matmul mod mul or pow rshift sub truediv xor"
 MUTATING_NAMES = frozenset(
     {"append", "appendleft", "extend", "extendleft", "insert", "pop", "popleft", "popitem"}
     | {"remove", "clear", "sort", "reverse", "rotate", "update", "setdefault", "add", "discard"}
     | {"subtract", "move_to_end", "difference_update", "intersection_update", "fill", "resize"}
     | {"symmetric_difference_update", "put", "putmask", "place", "copyto", "fill_diagonal", "at"}
     | {"put_along_axis", "partition", "shuffle", "insort", "insort_left", "insort_right", "next"}
-    | {"send", "setattr", "delattr", "setitem", "delitem", "iadd", "imul", "ior", "iconcat"}
-    | {"__setitem__", "__delitem__", "__setattr__", "__iadd__", "__next__", "methodcaller"}
+    | {"send", "setattr", "delattr", "setitem", "delitem", "methodcaller"}
+    | {"__setitem__", "__delitem__", "__setattr__", "__delattr__", "__next__"}
+    | {name for op in _AUGMENTED.split() for name in (f"i{op}", f"__i{op}__")}
     | {"exec", "eval", "getattr", "out", "inplace", "heappush", "heappop", "heapify", "random"}
 )
 OUTSIDE_NAMES = frozenset(
-    {"open", "input", "load", "loadtxt", "genfromtxt", "fromfile", "read_csv", "read_table"}
-    | {"read_json", "read_excel", "read_parquet", "random", "__import__"}
+    {"open", "input", "load", "loadtxt", "loadmat", "genfromtxt", "fromfile", "memmap", "mmread"}
+    | {f"read_{kind}" for kind in _FORMATS.split()}
+    | {f"{verb}_{kind}" for verb in ("open", "load") for kind in ("dataset", "dataarray", "npz")}
+    | {"query", "random", "__import__"}  # A data frame's query can name the caller's variables.
 )
 
 _STORES = frozenset(
@@ -39,7 +45,10 @@ _STORES = frozenset(
     if name in dis.opmap
 )
 _BINARY_OP, _STORE_DEREF = dis.opmap["BINARY_OP"], dis.opmap["STORE_DEREF"]
-_IMPORT_NAME = dis.opmap["IMPORT_NAME"]
+_IMPORT_NAME, _IS_OP, _LOAD_CONST = (dis.opmap[n] for n in ("IMPORT_NAME", "IS_OP", "LOAD_CONST"))
+_PUSH_EXC_INFO, _POP_TOP = dis.opmap["PUSH_EXC_INFO"], dis.opmap["POP_TOP"]
+_WIDE_ERRORS = frozenset({"BaseException", "Exception", "TypeError"})
+_IDENTITY_NAMES = frozenset({"id", "is_", "is_not", "deepcopy"})
 _IN_PLACE = range(13, 26)  # The arguments of BINARY_OP for `+=` to `^=`.
 
 
@@ -50,6 +59,10 @@ class Effects:
     mutates: bool
     reads_outside: bool
     imports: bool
+    sees_identity: bool
+    """Whether it can tell a container from its copy."""
+    catches_type_errors: bool
+    """Whether it may catch JAX's refusal to give the value of a traced number."""
 
 
 @lru_cache(maxsize=4096)
@@ -68,7 +81,20 @@ def effects_of(code: CodeType) -> Effects:
         or (_STORE_DEREF in opcodes and assigns_nonlocal(code))
     )
     imports = _IMPORT_NAME in opcodes or any(effects.imports for effects in inner)
-    return Effects(names, mutates, not OUTSIDE_NAMES.isdisjoint(names), imports)
+    sees_identity = (
+        any(effects.sees_identity for effects in inner)
+        or not _IDENTITY_NAMES.isdisjoint(names)
+        or (
+            _IS_OP in opcodes
+            and opcodes.count(_IS_OP) > opcodes.count(bytes([_LOAD_CONST, _IS_OP]))
+        )
+    )
+    catches = any(effects.catches_type_errors for effects in inner) or (
+        _PUSH_EXC_INFO in opcodes
+        and (bytes([_PUSH_EXC_INFO, _POP_TOP]) in opcodes or not _WIDE_ERRORS.isdisjoint(names))
+    )
+    reads_outside = not OUTSIDE_NAMES.isdisjoint(names)
+    return Effects(names, mutates, reads_outside, imports, sees_identity, catches)
 
 
 def assigns_nonlocal(code: CodeType) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -19,7 +20,7 @@ from rsa_ppl.core.tracing import Infinite, is_traced, namespace
 def factor(score: Any) -> None:
     """Multiplies the weight of this world by `exp(score)`."""
     if type(score) is not float or not score < math.inf:
-        score = _valid_score(score)
+        score = valid_score(score)
     if running.world is not None:
         running.world.weigh(score)
     elif inside_numpyro_model():
@@ -31,7 +32,7 @@ def factor(score: Any) -> None:
         )
 
 
-def _valid_score(score: Any) -> Any:
+def valid_score(score: Any) -> Any:
     if isinstance(score, Infinite):  # Its sign cannot be checked if a tracer decided it.
         score = -math.inf if is_traced(score.value) else score.value
     is_scalar = isinstance(score, (np.ndarray, np.generic, jax.Array)) and score.ndim == 0
@@ -61,10 +62,10 @@ def condition(ok: Any) -> None:
 
 
 def holds(ok: Any) -> bool:
-    if type(ok) is not bool and (callable(ok) or isinstance(ok, Distribution)):
+    if type(ok) is not bool and (callable(ok) or isinstance(ok, (Distribution, Iterator))):
         raise ModelError(
             f"condition takes True or False, and {show(ok)} would always count as true. "
-            "Call the function, or sample the distribution."
+            "Call the function, sample the distribution, or put all or any around the generator."
         )
     return bool(ok)
 

@@ -31,12 +31,15 @@ from xxhash import xxh3_128
 from rsa_ppl.core.effects import MUTATING_NAMES, OUTSIDE_NAMES, PURE_PACKAGES, effects_of
 from rsa_ppl.core.provenance import is_library, is_library_function, package_of
 from rsa_ppl.core.tracing import is_traced
-from rsa_ppl.core.values import ATOMS
+from rsa_ppl.core.values import ATOMS, stored_attributes
 
 MUTATES = 1
 """Some code that was read may change an object in place."""
 FLEETING = 2
 """Something could not be read, or is a tracer, so the digest holds for this query only."""
+SEES_IDENTITY = 4
+"""Some code that was read may tell a container from its copy."""
+CATCHES_TYPE_ERRORS = 8
 
 _serials: dict[int, tuple[weakref.ref[Any], int]] = {}
 _counter = itertools.count()
@@ -50,11 +53,14 @@ class Fingerprint:
     """Objects that the digest names but does not describe."""
     pinned: list[Any] = field(default_factory=list)
     """Objects that the digest names by address, which must outlive it."""
+    unlisted: bytes = b""
+    """Stands for the entries of a `defaultdict` that `digest` leaves out, as look-ups add them."""
 
     def absorb(self, other: "Fingerprint") -> bytes:
         self.flags |= other.flags
         self.links += other.links
         self.pinned += other.pinned
+        self.unlisted += other.unlisted
         return other.digest
 
     def name(self, value: Any) -> int:
@@ -77,6 +83,8 @@ class Reader:
         self._data: dict[int, tuple[Any, Fingerprint]] = {}
         self._nodes: dict[int, tuple[Any, Fingerprint]] = {}
         self._base = base
+        self.defaultdicts: set[int] = set()
+        """The addresses of those that were read."""
 
     def read(self, *values: Any) -> Fingerprint:
         """The fingerprint of `values` and of everything that they lead to."""
@@ -161,8 +169,10 @@ class _Digester(pickle.Pickler):
 
     def _contents(self, value: Any) -> Any:
         kind, result = type(value), self._result
-        if kind is np.ndarray and value.dtype != object:
+        if kind is np.ndarray and not value.dtype.hasobject:
             return value.dtype.str, value.shape, xxh3_128(value.ravel().view(np.uint8)).digest()
+        if kind is np.ndarray:
+            return str(value.dtype), value.shape, value.tolist()
         if isinstance(value, np.generic):
             return value.dtype.str, value.tobytes()
         if is_traced(value):
@@ -182,7 +192,12 @@ class _Digester(pickle.Pickler):
         if kind is MappingProxyType:
             return kind, dict(value)
         if kind is defaultdict:
-            return kind, value.default_factory, _without_defaults(value)
+            self._reader.defaultdicts.add(id(value))
+            entries = _without_defaults(value)
+            if len(entries) < len(value):
+                keys = self._reader.data(list(value)).digest
+                result.unlisted = xxh3_128(result.unlisted + keys).digest()
+            return kind, value.default_factory, entries
         if kind is functools.partial or _compares_by_content(kind):
             flags, parts = _state(value)
             result.flags |= flags
@@ -226,7 +241,7 @@ def _parts(value: Any) -> tuple[int, list[Any]]:
         if is_library(value.__module__):
             return _library_flags(value.__module__, ""), []
         members = {k: v for k, v in vars(value).items() if k not in _CLASS_BOOKKEEPING}
-        return 0, [*value.__bases__, *itertools.chain(*members.items())]
+        return 0, [type(value), *value.__bases__, *itertools.chain(*members.items())]
     if isinstance(value, property):
         return 0, [value.fget, value.fset]
     if isinstance(value, functools.cached_property):
@@ -234,7 +249,12 @@ def _parts(value: Any) -> tuple[int, list[Any]]:
     if callable(value) and is_library(type(value).__module__) and not _is_record(value):
         module = getattr(value, "__module__", None) or getattr(type(value), "__module__", None)
         if hasattr(value, "__wrapped__"):  # `jax.jit`, `lru_cache`, `staticmethod`.
-            return 0, [] if is_library(module) else [value.__wrapped__]
+            keeps_results = hasattr(value, "cache_info")
+            return (
+                (0, []) if is_library(module) else (FLEETING * keeps_results, [value.__wrapped__])
+            )
+        if isinstance(value, np.ufunc) and value.__name__.endswith("(vectorized)"):
+            return FLEETING, []
         return _library_flags(module, getattr(value, "__name__", "")), []
     if isinstance(value, classmethod):
         return 0, [value.__func__]
@@ -281,7 +301,8 @@ def _function_parts(function: FunctionType) -> tuple[int, list[Any]]:
     if is_library_function(function):  # Its closure may hold the user's function.
         module = function.__globals__["__name__"]
         wraps_user_code = not is_library(function.__module__) or package_of(module) == "rsa_ppl"
-        return _library_flags(module, function.__code__.co_name), parts if wraps_user_code else []
+        wrapped = [vars(function).get(name) for name in ("__wrapped__", "registry")]
+        return _library_flags(module, function.__code__.co_name), parts * wraps_user_code + wrapped
     effects, variables = effects_of(function.__code__), function.__globals__
     parts += function.__defaults__ or ()
     for named in (function.__kwdefaults__ or {}, function.__dict__):
@@ -291,9 +312,21 @@ def _function_parts(function: FunctionType) -> tuple[int, list[Any]]:
     for name in effects.names:
         if name in variables:
             parts += name, variables[name]
-        if effects.imports and name in sys.modules:
-            parts.append(sys.modules[name])
-    return effects.mutates * MUTATES | effects.reads_outside * FLEETING, parts
+    if effects.imports:
+        steps = (variables.get("__package__") or "").split(".")
+        packages = ["".join(f"{step}." for step in steps[:end]) for end in range(len(steps) + 1)]
+        paths = [package + name for package in packages for name in effects.names]
+        parts += [sys.modules[path] for path in paths if path in sys.modules]
+    flags = effects.mutates * MUTATES | effects.reads_outside * FLEETING
+    if package_of(variables.get("__name__")) != "rsa_ppl":
+        flags |= effects.sees_identity * SEES_IDENTITY
+        flags |= effects.catches_type_errors * CATCHES_TYPE_ERRORS
+    return flags, parts
+
+
+def _pickles_itself(kind: type) -> bool:
+    names = "__reduce_ex__", "__reduce__", "__getstate__"
+    return any(getattr(kind, name) is not getattr(object, name) for name in names)
 
 
 def _state(value: Any) -> tuple[int, list[Any]]:
@@ -318,9 +351,8 @@ def _state(value: Any) -> tuple[int, list[Any]]:
     if isinstance(reduced, str):
         return 0, []
     parts = [list(part) if isinstance(part, Iterator) else part for part in reduced[1:]]
-    if len(parts) > 1 and type(parts[1]) is dict:  # Values computed on first use are no change.
-        lazy = (functools.cached_property,)
-        parts[1] = {k: v for k, v in parts[1].items() if type(getattr(kind, k, 0)) not in lazy}
-    if not is_library(kind.__module__):  # Its own `__reduce__` may leave attributes out.
-        parts += [] if len(parts) > 1 and parts[1] else [dict(getattr(value, "__dict__", {}))]
+    if len(parts) > 1 and type(parts[1]) is dict:
+        parts[1] = stored_attributes(kind, parts[1]) or None
+    if not is_library(kind.__module__) and _pickles_itself(kind):  # It may leave attributes out.
+        parts.append(stored_attributes(kind, getattr(value, "__dict__", {})))
     return MUTATES if isinstance(value, Iterator) else 0, parts

@@ -2,13 +2,13 @@
 
 import itertools
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import jax
 import numpy as np
 
-from rsa_ppl.core.errors import LimitError, name_of
+from rsa_ppl.core.errors import LimitError, ModelError, name_of
 from rsa_ppl.core.fingerprint import FLEETING, Fingerprint, Reader, exact_key
 from rsa_ppl.core.query import Query, running
 from rsa_ppl.core.store import store
@@ -44,9 +44,9 @@ class Memo:
         else:
             read = query.notes.get(self) or query.reader.read(self.function)
             query.notes[self] = read
-        found = Fingerprint(flags=read.flags, pinned=list(read.pinned))
+        found = Fingerprint(flags=read.flags, pinned=list(read.pinned), unlisted=read.unlisted)
         keys = [exact_key(argument, reader, found) for argument in arguments]
-        key = read.digest, query.sequential, query.trace is None, *keys
+        key = read.digest, found.unlisted, query.sequential, query.trace is None, *keys
         return Slot(self, query, key, found)
 
 
@@ -67,8 +67,17 @@ class Slot:
             )
         if result is _DEPENDS_ON_MEMORY:
             self._query.memory_reads += 1
-            return self._get(self._key_with_memory())
+            result = self._get(self._key_with_memory())
+        if self._query.may_mutate and result is not MISSING:
+            self._watch(result)
         return result
+
+    def _watch(self, result: Any) -> None:
+        """Objects with an identity leave a cache as themselves, so they are shared data."""
+        query, owner = self._query, self._memo._owner
+        if type(result) not in ATOMS and id(result) not in query.watched:
+            held = result.held() if hasattr(result, "held") else result
+            query.watch(result, held, lambda: store.release(owner))
 
     def _get(self, key: Hashable) -> Any:
         owner = self._memo._owner
@@ -86,6 +95,13 @@ class Slot:
         self._query.notes.pop((self._memo._owner, self._key), None)
 
     def put(self, result: Any) -> None:
+        if isinstance(result, Iterator):
+            raise ModelError(
+                f"The cached function {name_of(self._memo.function)} returns an iterator, which "
+                "its first caller would use up. Return a list."
+            )
+        if self._query.may_mutate:
+            self._watch(result)
         if self._query.memory_reads == self._memory_reads:
             self._put(self._key, result)
         else:

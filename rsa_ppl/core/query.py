@@ -3,15 +3,17 @@
 import sys
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import jax
 
 from rsa_ppl.core.errors import LimitError, ModelError, show
-from rsa_ppl.core.fingerprint import MUTATES, Reader
+from rsa_ppl.core.fingerprint import CATCHES_TYPE_ERRORS, FLEETING, MUTATES, Reader
 from rsa_ppl.core.limits import limits
+from rsa_ppl.core.swallowing import no_swallowed_tracer_errors
 from rsa_ppl.core.tracing import current_trace
+from rsa_ppl.core.values import ATOMS
 
 if TYPE_CHECKING:
     from rsa_ppl.core.world import World
@@ -49,6 +51,30 @@ class Query:
         """If set, it gives the next exact `Infer` its n-th draw without a finite support."""
         self.notes: dict[Hashable, Any] = {}
         """Whatever a part of the engine remembers until the query ends."""
+        self.watched: dict[int, Any] = {}
+
+    def watch(self, owner: Any, held: Any, forget: Callable[[], None]) -> None:
+        """Makes what a cache holds count as shared data. If a world changes it, `forget` runs."""
+        self.watched[id(owner)] = owner, None
+        if type(held) is range or (type(held) in (list, tuple) and set(map(type, held)) <= ATOMS):
+            return
+        reader = Reader(self.reader)
+        before = reader.read(held)
+        if not before.flags & FLEETING:
+            self.watched[id(owner)] = owner, ((held,), before.digest, reader, forget)
+
+    def check_unchanged(self) -> None:
+        watched, self.watched = self.watched, {}
+        for values, digest, reader, forget in filter(None, [pair[1] for pair in watched.values()]):
+            try:
+                _check_unchanged(values, digest, reader, self.reader)
+            except SharedDataError:
+                forget()
+                raise
+        _check_unchanged(self.roots, self.fingerprint.digest, self.reader, None)
+
+    def __contents__(self) -> Any:
+        return None
 
 
 @contextmanager
@@ -89,6 +115,8 @@ class nested_call:
             query = Query(self._roots)
             if query.trace is None:  # Inside a transformation, changing precision is unreliable.
                 stack.enter_context(jax.enable_x64(True))
+            elif query.fingerprint.flags & CATCHES_TYPE_ERRORS:
+                stack.enter_context(no_swallowed_tracer_errors())
             stack.callback(setattr, running, "query", None)
             stack.callback(setattr, running, "world", running.world)
             stack.callback(query.notes.clear)
@@ -96,16 +124,17 @@ class nested_call:
             self._outermost = stack.pop_all()
         return query
 
-    def __exit__(self, kind: type[BaseException] | None, *_: Any) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *details: Any) -> None:
         query = self._query
         try:
             query.depth = self._depth
             sys.setrecursionlimit(self._frames)
-            if self._outermost and kind is None and query.may_mutate:
-                _check_unchanged(query.roots, query.fingerprint.digest, query.reader, None)
+            if self._outermost and query.may_mutate:
+                with nullcontext() if kind is None else suppress(SharedDataError):
+                    query.check_unchanged()
         finally:
             if self._outermost:
-                self._outermost.close()
+                self._outermost.__exit__(kind, *details)
 
 
 class SharedDataError(ModelError):
@@ -116,7 +145,7 @@ class SharedData:
     """Watches what `values` can reach, and refuses a model whose worlds change it."""
 
     def __init__(self, query: Query, *values: Any) -> None:
-        self._values, self._checks = values, 0
+        self._values, self._worlds, self._next_check = values, 0, 0
         self.at_risk = query.may_mutate
         if self.at_risk:
             # An enclosing Infer watches what was there before the query began.
@@ -132,8 +161,9 @@ class SharedData:
     def check_sometimes(self) -> None:
         """Checks after each of the first worlds and then ever more rarely, to stay cheap."""
         if self.at_risk:
-            self._checks += 1
-            if self._checks <= 16 or self._checks.bit_count() == 1:
+            self._worlds += 1
+            if self._worlds > self._next_check:
+                self._next_check = self._worlds + self._worlds // 8
                 self.check()
 
 

@@ -4,19 +4,24 @@ import copy
 import dataclasses
 import enum
 import numbers
+from collections import deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
 
 import jax
 import numpy as np
 
 from rsa_ppl.core.errors import ModelError, show, unknown
+from rsa_ppl.core.provenance import is_library, package_of
 from rsa_ppl.core.tracing import is_traced
 
 ATOMS = frozenset({str, int, float, bool, type(None), bytes})
 """Exact types that hold nothing and never change."""
 
-_TRUE, _FALSE, _NAN = object(), object(), object()
+_TABLE_PACKAGES = ("pandas", "scipy", "xarray")
+TRUE_KEY, FALSE_KEY, _NAN = object(), object(), object()
 
 
 class Identity:
@@ -34,6 +39,31 @@ class Identity:
         return isinstance(other, Identity) and other.value is self.value
 
 
+class TracedKey(Identity):
+    __slots__ = ()
+
+
+class _OwnEquality:
+    """The key of an object whose class has `__eq__` and no `__hash__`."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = copy_value(value)
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __eq__(self, other: object) -> bool:
+        is_alike = isinstance(other, _OwnEquality) and type(other.value) is type(self.value)
+        return is_alike and bool(self.value == other.value)  # type: ignore[attr-defined]
+
+
+class _Cycle(Exception):
+    """An object leads back to itself, as a node does that knows its parent and its children."""
+
+
+_enclosing: ContextVar[tuple[int, ...]] = ContextVar("enclosing", default=())
+
+
 def outcome_key(value: Any) -> Hashable:
     """A dictionary key that equal outcomes share.
 
@@ -47,7 +77,7 @@ def outcome_key(value: Any) -> Hashable:
     if kind is float:
         return value if value == value else _NAN
     if kind is bool:
-        return _TRUE if value else _FALSE
+        return TRUE_KEY if value else FALSE_KEY
     if hasattr(kind, "__outcome_key__"):
         return value.__outcome_key__()
     if isinstance(value, dict):
@@ -57,10 +87,10 @@ def outcome_key(value: Any) -> Hashable:
     return _uncommon_key(value)
 
 
-def _uncommon_key(value: Any) -> Hashable:
+def _uncommon_key(value: Any) -> Any:
     kind = type(value)
     if is_traced(value):
-        return Identity(value)
+        return TracedKey(value)
     if isinstance(value, (np.generic, np.ndarray, jax.Array)):
         contents = outcome_key(value.tolist())
         return (np.ndarray, contents) if value.ndim else contents
@@ -72,22 +102,46 @@ def _uncommon_key(value: Any) -> Hashable:
         return outcome_key(dict(value))
     if dataclasses.is_dataclass(value):
         compared = [field.name for field in dataclasses.fields(value) if field.compare]
-        return kind, *[outcome_key(getattr(value, name)) for name in compared]
+        return _record_key(value, {name: getattr(value, name) for name in compared})
     if kind.__eq__ is not object.__eq__ and kind.__hash__ is not None:
         return value
+    if package_of(kind.__module__) in _TABLE_PACKAGES and hasattr(value, "to_dict"):
+        return kind, outcome_key(value.to_dict())
+    if not is_library(getattr(kind.__eq__, "__module__", None) or "builtins"):
+        return _OwnEquality(value)
     if isinstance(value, Sequence):
         return kind, *map(outcome_key, value)
     attributes = {} if callable(value) else _attributes(value)
-    key: Any = (kind, outcome_key(attributes)) if attributes else Identity(value)
-    return key
+    return _record_key(value, attributes) if attributes else Identity(value)
+
+
+def _record_key(value: Any, fields: dict[str, Any]) -> Any:
+    enclosing = _enclosing.get()
+    if id(value) in enclosing:
+        raise _Cycle
+    token = _enclosing.set((*enclosing, id(value)))
+    try:
+        return type(value), outcome_key(fields)
+    except _Cycle:
+        if enclosing:
+            raise
+        return Identity(value)
+    finally:
+        _enclosing.reset(token)
 
 
 def _attributes(value: Any) -> dict[str, Any]:
     if isinstance(value, type(np)):
         return {}
-    slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
-    found = {name: getattr(value, name) for name in slots if hasattr(value, name)}
-    return found | getattr(value, "__dict__", {})
+    kind = type(value)
+    slots = [name for base in kind.__mro__ for name in getattr(base, "__slots__", ())]
+    found = {n: getattr(value, n) for n in slots if n[:2] != "__" and hasattr(value, n)}
+    return found | stored_attributes(kind, getattr(value, "__dict__", {}))
+
+
+def stored_attributes(kind: type, variables: dict[str, Any]) -> dict[str, Any]:
+    """An object's variables, less those that are computed on first use and so are no change."""
+    return {k: v for k, v in variables.items() if type(getattr(kind, k, 0)) is not cached_property}
 
 
 def interchangeable(first: Any, second: Any) -> bool:
@@ -157,7 +211,7 @@ def copy_value(value: Any) -> Any:
         items = [copy_value(item) for item in value]
         unchanged = all(new is old for new, old in zip(items, value))
         return value if unchanged else tuple.__new__(kind, items)
-    if isinstance(value, (dict, list)):
+    if isinstance(value, (dict, list, deque)):
         duplicate = copy.copy(value)
         for key in value if isinstance(value, dict) else range(len(value)):
             duplicate[key] = copy_value(value[key])
@@ -167,6 +221,8 @@ def copy_value(value: Any) -> Any:
     if isinstance(value, jax.Array) and not is_traced(value):
         # Outside `enable_x64` a JAX array would drop to float32 when it is next used.
         return np.array(value) if value.ndim else value.item()
+    if package_of(kind.__module__) in _TABLE_PACKAGES and hasattr(value, "copy"):
+        return value.copy()
     if _compares_by_content(value):
         duplicate = copy.copy(value)
         for name, attribute in _attributes(value).items():
@@ -183,9 +239,13 @@ def _compares_by_content(value: Any) -> bool:
     return kind.__hash__ is None or dataclasses.is_dataclass(kind)
 
 
+def _is_row(value: Any) -> bool:
+    return type(value).__name__ == "Series" and package_of(type(value).__module__) == "pandas"
+
+
 def fields_of(value: Any) -> dict[Any, Any] | None:
     """The named parts of a record (a dict, named tuple, dataclass or plain object), else None."""
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or _is_row(value):
         return dict(value)
     if isinstance(value, tuple):
         return dict(zip(value._fields, value)) if hasattr(value, "_fields") else None
@@ -198,7 +258,7 @@ def fields_of(value: Any) -> dict[Any, Any] | None:
 
 def field_of(value: Any, key: Any) -> Any:
     """What `marginalize` picks: a dict key, an attribute or a position."""
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or _is_row(value):
         if key in value:
             return value[key]
     elif isinstance(key, str):

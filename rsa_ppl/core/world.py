@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from numpyro.primitives import Messenger
 
+from rsa_ppl.core.control_flow import unrolled
 from rsa_ppl.core.errors import ModelError
 from rsa_ppl.core.query import running
+from rsa_ppl.core.values import copy_value
 
 if TYPE_CHECKING:
     from rsa_ppl.core.distribution import Distribution
@@ -49,6 +51,8 @@ class World(Messenger):
             message["stop"] = True
         if message["type"] == "sample":
             self.process_site(message)
+        elif message["type"] == "control_flow":
+            message["value"] = unrolled(message)
 
     def visible_memory(self) -> dict[Any, Any]:
         """What `mem` has fixed in this world or, until it fixes anything, in those around it."""
@@ -61,7 +65,8 @@ class World(Messenger):
 
     def memory(self) -> dict[Any, Any]:
         if self.own_memory is None:
-            self.own_memory = dict(self.visible_memory())
+            inherited, query = self.visible_memory(), running.query
+            self.own_memory = (copy_value if query and query.may_mutate else dict)(inherited)
         return self.own_memory
 
     def __enter__(self) -> Self:
@@ -95,7 +100,7 @@ _outside_memory: dict[Any, Any] = {}
 
 
 def memory() -> dict[Any, Any]:
-    """The current world's own store. An inner `Infer` starts each world from a shallow copy."""
+    """The current world's own store. An inner `Infer` starts each world from a copy."""
     if running.query is not None:
         running.query.memory_reads += 1
     return _outside_memory if running.world is None else running.world.memory()

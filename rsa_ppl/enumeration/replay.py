@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import numpyro
 
 from rsa_ppl.core.distribution import Distribution, Finite
-from rsa_ppl.core.errors import LimitError, show_line
-from rsa_ppl.core.evidence import factor
+from rsa_ppl.core.errors import LimitError, ModelError, show_line
+from rsa_ppl.core.evidence import valid_score
 from rsa_ppl.core.foreign import FromNumPyro, as_finite, log_prob
 from rsa_ppl.core.limits import limits
 from rsa_ppl.core.provenance import user_frame
@@ -71,13 +72,19 @@ class Replay(World):
         finite = dist if isinstance(dist, Finite) else as_finite(dist)
         site = Choice(len(finite.options()), source=finite)
         position = numpyro.sample(f"draw_{len(self.drawn)}", site)
-        return self.drawn[-1] if type(position) is _Taken else finite.option(int(position))
+        if type(position) is _Taken:
+            return self.drawn[-1]
+        if np.ndim(position):
+            raise ModelError(
+                "Inside a plate, draw with numpyro.sample. Our draws give one value: use a loop."
+            )
+        return finite.option(int(position))
 
     def _supplied(self, dist: Distribution) -> Any:
         assert self.continuous is not None
         value = self.continuous(dist, self.earlier_continuous_draws + self.continuous_draws)
         self.continuous_draws += 1
-        factor(dist.score(value))
+        self._add(valid_score(dist.score(value)))
         return value
 
     def weigh(self, score: Any) -> None:
@@ -100,9 +107,9 @@ class Replay(World):
             self._take(as_finite(dist), 1.0 if scale is None else scale)
             self.weights += 1  # A scaled or masked draw need not sum to one.
             message["value"] = self.drawn[-1]
-        else:  # Through `factor`, which refuses NaN.
+        else:  # Not through `factor`, whose site an open plate would expand again.
             scores = log_prob(site, value) * (1.0 if scale is None else scale)
-            factor(scores.sum() if hasattr(scores, "sum") else scores)
+            self._add(valid_score(scores.sum() if hasattr(scores, "sum") else scores))
 
     def _add(self, score: Any) -> None:
         self.weights += 1

@@ -8,9 +8,9 @@ import numpy as np
 from rsa_ppl.core import logspace
 from rsa_ppl.core.blame import add_world, in_model_terms, no_possible_world
 from rsa_ppl.core.distribution import Marginal, Outcomes
-from rsa_ppl.core.errors import ImpossibleError
+from rsa_ppl.core.errors import ImpossibleError, ModelError
 from rsa_ppl.core.query import Query, SharedData
-from rsa_ppl.core.tracing import namespace
+from rsa_ppl.core.tracing import is_traced, namespace
 from rsa_ppl.core.values import copy_value, outcome_key
 from rsa_ppl.enumeration.replay import Replay
 from rsa_ppl.enumeration.search import every_world, first_worlds
@@ -71,6 +71,8 @@ def _marginal(
     if not values:
         raise no_possible_world(model, world.missed)
     weights = namespace(*scores).asarray(scores, dtype=float)
+    if not is_traced(weights) and not np.isfinite(weights.max()):
+        raise ModelError("The factors of a world add up to more than a float can hold.")
     if len(values) < len(groups):
         weights = logspace.group_log_sum(weights, np.array(groups), len(values))
     log_probs, log_evidence = logspace.normalize(weights)

@@ -153,7 +153,7 @@ def check_answers(programs: Programs, positions: np.ndarray) -> None:
 
 
 def _answered(trials: Trials, finite: np.ndarray) -> np.ndarray:
-    return finite.any(-1) if isinstance(trials.kind, Choices) else finite.all(-1)
+    return np.asarray(finite.any(-1) if isinstance(trials.kind, Choices) else finite.all(-1))
 
 
 def no_gradient() -> ModelError:

@@ -1,11 +1,9 @@
 """Compiles the programs of a fit: in the background, cheaply, and only once."""
 
-import gc
 import os
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from operator import itemgetter
 from typing import Any
 
@@ -16,6 +14,7 @@ from jax.dtypes import prng_key
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal
 from xxhash import xxh3_128
 
+from rsa_ppl.core.collector import rare_collections
 from rsa_ppl.fitting.model import Evaluation, Model
 
 _KEPT_PROGRAMS = 24
@@ -41,18 +40,6 @@ def in_background(function: Callable[..., Any], /, *args: Any, **kwargs: Any) ->
     running = thread.submit(run)
     thread.shutdown(wait=False)
     return running
-
-
-@contextmanager
-def tracing() -> Iterator[None]:
-    """Pauses the garbage collector, whose walks over all of JAX and pandas can outlast a trace."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Programs:
@@ -81,7 +68,7 @@ class Programs:
 
     def compile(self, name: Hashable, function: Callable[..., Any], *example: Any) -> Future[Any]:
         """`function`, which only the model and `name` determine, for arguments like `example`."""
-        with tracing():
+        with rare_collections():
             return self._compiled(name, lambda: _trace(function, *example).lower())
 
     def _compiled(self, name: Hashable, lower: Callable[[], Any]) -> Future[Any]:

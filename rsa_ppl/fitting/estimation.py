@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from rsa_ppl.core.collector import rare_collections
 from rsa_ppl.core.errors import ModelError, show
 from rsa_ppl.core.progress import progress_bar
 from rsa_ppl.fitting import checks
-from rsa_ppl.fitting.compiling import Programs, in_background, tracing
+from rsa_ppl.fitting.compiling import Programs, in_background
 from rsa_ppl.fitting.evidence import bridge
 from rsa_ppl.fitting.model import Model
 from rsa_ppl.fitting.nuts import Settings, run_nuts
@@ -30,7 +31,7 @@ _WALL = 1e15
 
 def _prepare(agent: Any, data: Any, priors: Any, options: Mapping[str, Any]) -> Programs:
     arguments = gather_tasks(agent, data, priors, options)
-    with tracing():
+    with rare_collections():
         model = Model(*arguments)
         try:
             programs = Programs(model)

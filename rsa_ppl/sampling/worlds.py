@@ -11,7 +11,7 @@ import numpy as np
 from rsa_ppl.core.discrete import Binomial, Categorical
 from rsa_ppl.core.distribution import Distribution, Finite
 from rsa_ppl.core.errors import LimitError
-from rsa_ppl.core.evidence import factor
+from rsa_ppl.core.evidence import valid_score
 from rsa_ppl.core.foreign import FromNumPyro
 from rsa_ppl.core.world import Impossible
 from rsa_ppl.enumeration.replay import Replay
@@ -82,7 +82,7 @@ class RandomWorld(Replay):
         dist = FromNumPyro(site.expand_by(shape) if shape else site)
         message["value"] = self.draw(dist)
         if message["scale"] is not None:
-            factor((message["scale"] - 1) * dist.score(message["value"]))
+            self._add(valid_score((message["scale"] - 1) * dist.score(message["value"])))
 
 
 class UnweightedWorld(RandomWorld):

@@ -4,6 +4,7 @@ import itertools
 import linecache
 import math
 
+import numpy as np
 import pytest
 
 import rsa_ppl
@@ -202,7 +203,8 @@ def load(source):
 
 def answer(model, **options):
     try:
-        dist = rsa_ppl.Infer(model, **options)
+        with np.errstate(all="ignore"):  # A program may divide a NumPy number by zero.
+            dist = rsa_ppl.Infer(model, **options)
     except Exception as error:
         return type(error), None
     # Rounding a score of zero may leave either sign.

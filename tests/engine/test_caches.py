@@ -3,14 +3,16 @@
 import functools
 import sys
 import types
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import dataclass
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
-from rsa_ppl import Infer, cache, flip, limits, random_integer, sample
+from rsa_ppl import Infer, ModelError, cache, flip, limits, random_integer, sample
 
 RATE = 0.25
 
@@ -67,7 +69,7 @@ def test_a_rebound_closure(follows):
     [
         (lambda: [0.25], 0),
         (lambda: {"p": 0.25}, "p"),
-        (lambda: defaultdict(lambda: 0.25), "p"),
+        (lambda: defaultdict(lambda: 0.25, p=0.25), "p"),
         (lambda: np.full((100, 100), 0.25), (50, 51)),
         (lambda: np.full((4, 4), 0.25).T[::2], (1, 3)),
         (lambda: np.array([0.25, None]), 0),
@@ -78,6 +80,45 @@ def test_a_rebound_closure(follows):
 def test_a_container_edited_in_place(follows, make, key):
     data = {"deep": (make(),)}
     follows(lambda: data["deep"][0][key], lambda: data["deep"][0].__setitem__(key, 0.75))
+
+
+def test_a_key_added_to_a_defaultdict_by_a_look_up(follows):
+    seen = defaultdict(int, a=1)
+    follows(lambda: len(seen) / 4, lambda: (seen["b"], seen["c"]))
+
+
+def test_a_default_that_the_model_looks_up(follows):
+    rates = defaultdict(lambda: 0.25)
+    follows(lambda: rates["p"], lambda: rates.update(p=0.75), remembered=False)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [jax.vmap, functools.singledispatch, lambda f: np.frompyfunc(f, 1, 1), np.vectorize],
+    ids=["vmap", "singledispatch", "frompyfunc", "vectorize"],
+)
+def test_what_a_wrapped_helper_reads(follows, wrap):
+    rates = [0.25]
+    wrapped = wrap(lambda x: x * rates[0])
+    follows(lambda: float(wrapped(np.ones(1))[0]), lambda: rates.insert(0, 0.75), remembered=False)
+
+
+def test_an_attribute_of_a_metaclass(follows):
+    class Meta(type):
+        p = 0.25
+
+    class Settings(metaclass=Meta):
+        pass
+
+    follows(lambda: Settings.p, lambda: setattr(Meta, "p", 0.75))
+
+
+def test_a_pickled_table(follows, tmp_path):
+    path = str(tmp_path / "rates.pickle")
+    pd.Series([0.25]).to_pickle(path)
+    follows(
+        lambda: pd.read_pickle(path)[0], lambda: pd.Series([0.75]).to_pickle(path), remembered=False
+    )
 
 
 def test_a_set_edited_in_place(follows):
@@ -165,6 +206,19 @@ def test_results_leave_as_copies():
     agent().mode()["words"].append("all")
     sample(agent())["words"].append("all")
     assert agent().support() == [{"words": ["some"]}]
+
+
+@pytest.mark.parametrize("kind", [deque, pd.Series, xr.DataArray])
+def test_other_containers_leave_as_copies(kind):
+    stored = cache(lambda: kind([1, 2]))
+    given = stored()
+    given[0] = 5
+    assert stored()[0] == 1
+
+
+def test_an_iterator_is_not_kept():
+    with pytest.raises(ModelError, match="returns an iterator"):
+        cache(lambda: (n for n in range(3)))()
 
 
 def test_the_bytes_kept_are_bounded_and_the_least_recently_used_go_first(monkeypatch, capsys):

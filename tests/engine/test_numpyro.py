@@ -9,11 +9,13 @@ import numpy as np
 import numpyro
 import numpyro.distributions as nd
 import pytest
+from numpyro import handlers
 from numpyro.contrib import funsor
+from numpyro.contrib.control_flow import scan
 from numpyro.infer.util import log_density
 from scipy import special, stats
 
-from rsa_ppl import Infer, cache, explain, factor, flip, observe, sample, uniform_draw
+from rsa_ppl import Infer, ModelError, cache, explain, factor, flip, observe, sample, uniform_draw
 
 PRIOR, MEANS = np.array([0.2, 0.5, 0.3]), np.array([-1.0, 0.0, 2.0])
 DATA = np.array([0.3, 1.9])
@@ -53,6 +55,35 @@ def test_a_draw_in_a_plate_is_one_draw_for_each_position(infer):
             return int(numpyro.sample("heads", nd.Bernoulli(0.25)).sum())
 
     np.testing.assert_allclose(infer(model).probabilities(), [9 / 16, 6 / 16, 1 / 16])
+
+
+def test_evidence_under_a_plate_a_scale_and_a_mask(infer):
+    def model():
+        biased = flip()
+        coin = nd.Bernoulli(0.75 if biased else 0.5)
+        kept = np.array([True, True, False])
+        with numpyro.plate("trials", 3), handlers.scale(scale=2.0), handlers.mask(mask=kept):
+            numpyro.sample("heads", coin, obs=np.array([1, 1, 0]))
+        return biased
+
+    assert infer(model).prob(True) == pytest.approx(0.75**4 / (0.75**4 + 0.5**4))
+
+
+def test_a_plain_draw_in_a_plate_is_refused(infer):
+    def model():
+        with numpyro.plate("coins", 2):
+            return flip()
+
+    with pytest.raises(ModelError, match="Inside a plate"):
+        infer(model)
+
+
+def test_scan_is_a_loop(infer):
+    def step(total, p):
+        return total + numpyro.sample("heads", nd.Bernoulli(p)), None
+
+    dist = infer(lambda: int(scan(step, 0, np.array([0.5, 0.25]))[0]))
+    np.testing.assert_allclose(dist.probabilities(), [3 / 8, 4 / 8, 1 / 8])
 
 
 def test_numpyro_distributions_mix_with_plain_draws(infer):

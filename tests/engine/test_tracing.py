@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rsa_ppl import (
+    Binomial,
     Infer,
     ModelError,
     cache,
@@ -130,6 +131,38 @@ def test_a_traced_condition_keeps_its_outcomes_with_no_weight(infer):
 
     found = jax.jit(jax.vmap(above))(np.array([1.5, 9.0]))
     np.testing.assert_allclose(found, [[0, 0, 0.5, 0.5], [0, 0, 0, 0]], atol=1e-6)
+
+
+def test_outcomes_that_hold_a_traced_number_merge_when_equal(infer):
+    def measures(threshold):
+        dist = infer(lambda: {"tall": random_integer(4) > threshold})
+        return dist.prob({"tall": True}), dist.entropy()
+
+    entropy = -(0.25 * math.log(0.25) + 0.75 * math.log(0.75))
+    assert np.array(jax.jit(measures)(0.5)) == close([0.75, entropy])
+
+
+def test_the_branch_not_taken_leaves_the_gradient_finite():
+    def heads(x):
+        return Infer(lambda: flip(math.sqrt(x - 1) if x > 1 else x / 2)).prob(True)
+
+    assert float(jax.jit(jax.grad(heads))(0.5)) == close(0.5)
+
+
+def test_the_gradient_of_a_binomial_at_the_edge():
+    slope = jax.jit(jax.grad(lambda p: Binomial(p=p, n=2).score(0)))(0.0)
+    assert float(slope) == close(-2.0)
+
+
+def test_an_except_that_would_hide_a_traced_number_is_refused(infer):
+    def rate(x):
+        try:
+            return float(x)
+        except Exception:
+            return 0.5
+
+    with pytest.raises(ModelError, match="JAX is tracing"):
+        jax.jit(lambda x: infer(lambda: flip(rate(x))).prob(True))(0.25)
 
 
 def test_a_traced_loop_bound_is_refused_by_line():

@@ -13,9 +13,18 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from rsa_ppl import Bernoulli, Beta, Categorical, Delta, LimitError, ModelError, table, viz
+from rsa_ppl import (
+    Bernoulli,
+    Beta,
+    Categorical,
+    Delta,
+    LimitError,
+    ModelError,
+    table,
+    viz,
+    viz_curve,
+)
 from rsa_ppl.models import polite_irony, vanilla_rsa
-from rsa_ppl.report import viz_curve
 
 LONG = "a long remark about the cookies, which cost $5 and not $6, " * 4
 

@@ -130,6 +130,11 @@ def hides_from_tracing():
         return None
 
 
+def tells_a_tracer_from_a_float():
+    x = s.gaussian(0, 1)
+    factor(0.0 if isinstance(x, jnp.ndarray) else -(x**2))
+
+
 def rare_other_bounds():
     return s.uniform(0, 2 if flip(1e-6) else 1)
 
@@ -142,7 +147,8 @@ def rare_other_bounds():
         (lambda: s.gaussian(s.multinomial([1] * 9, 500)[0], 1), "Multinomial"),
         (one_world_in_two, "from world to world|no continuous draw"),
         (one_world_in_a_million, "differ from world to world"),
-        (hides_from_tracing, "something else"),
+        (hides_from_tracing, "cannot trace"),
+        (tells_a_tracer_from_a_float, "something else"),
         (rare_other_bounds, "bounds"),
         (lambda: condition(s.gaussian(0, 1) > -9), "jumps|trace"),
         (lambda: factor(1.0 if s.gaussian(0, 1) > 9 else 0.0), "jumps|trace"),

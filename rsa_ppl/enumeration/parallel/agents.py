@@ -25,6 +25,7 @@ from rsa_ppl.enumeration.parallel.values.lifted import (
     codes_of,
     contents_of,
     copied,
+    held,
     moved,
 )
 
@@ -37,6 +38,9 @@ class _Tabulated:
 
     def is_traced(self) -> bool:
         return self.value.batch.traced if type(self.value) is Dists else self._traced
+
+    def held(self) -> Any:
+        return held(self.value)
 
     def nbytes(self) -> int:
         if type(self.value) is Dists:

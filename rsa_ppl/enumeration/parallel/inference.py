@@ -1,15 +1,14 @@
 """The parallel `Infer`: runs a model to a batch of distributions, or gives up."""
 
 import functools
-import gc
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 
 from rsa_ppl.core.blame import add_world, no_possible_world
+from rsa_ppl.core.collector import rare_collections
 from rsa_ppl.core.discrete import RandomInteger
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.errors import name_of
@@ -28,8 +27,6 @@ from rsa_ppl.enumeration.report import Report
 
 T = TypeVar("T")
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-
 
 class NoPossibleWorld(Exception):
     """A sequential run would take far longer to find the same."""
@@ -39,22 +36,6 @@ class GaveUp(Exception):
     """The work must be done sequentially, for the reason in the message."""
 
 
-@contextmanager
-def _array_work() -> Iterator[None]:
-    """Silences NumPy, whose errors we check ourselves, and makes garbage collection rarer.
-
-    With JAX imported, one full collection takes ten times as long as a small query.
-    """
-    thresholds = gc.get_threshold()
-    if 0 < thresholds[0] < _OBJECTS_BETWEEN_COLLECTIONS:
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    finally:
-        gc.set_threshold(*thresholds)
-
-
 def or_give_up(query: Query, function: Any, compute: Callable[[], T], *inputs: Any) -> T:
     """The way in from ordinary Python. Raises `GaveUp` rather than any error of the model."""
     key = "gave up", getattr(function, "__code__", None) or id(function)
@@ -62,7 +43,7 @@ def or_give_up(query: Query, function: Any, compute: Callable[[], T], *inputs: A
         raise GaveUp(query.notes[key][0])
     shared = SharedData(query, function, *inputs)
     try:
-        with _array_work():
+        with rare_collections(), np.errstate(all="ignore"):  # We check for errors ourselves.
             result = compute()
     except (*FINAL_ERRORS, NoPossibleWorld):
         shared.check()
@@ -95,6 +76,8 @@ def enumerate_in_parallel(
         batch = run_to_batch(query, None, report, name_of(model), body)
         if batch.log_evidence.impossible():
             raise NoWorldHere
+        if not batch.traced and batch.log_evidence.data == math.inf:
+            raise Abandon("has factors that overflow")
         return dists(batch)
 
     try:

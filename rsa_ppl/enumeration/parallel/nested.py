@@ -133,6 +133,8 @@ def _best_of(value: Dists | Finite) -> Any:
     if isinstance(value, Finite):
         return value.best()
     flat = value.flat()
+    if flat.has_traced_values:
+        raise StepAside("maximises over outcomes that hold a traced number")
     scores = flat.log_probs()
     tied = scores.data >= scores.data.max(scores.dims.index(flat.dim), keepdims=True) - TIE
     weights = Scores(scores.dims, namespace(tied).where(tied, 0.0, -np.inf), scores.void)

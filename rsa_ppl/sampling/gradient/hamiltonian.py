@@ -149,7 +149,7 @@ class _Chains:
         (energy, reading), gradient = jax.device_get(self._evaluate(position))
         if not np.isfinite([energy, *gradient]).all():
             return False
-        # Plain Python can tell a tracer from a float, with `isinstance` or `except`.
+        # Plain Python can tell a tracer from a float, as with `isinstance`.
         if not np.isclose(reading.log_density, given(reading.values).log_evidence, 1e-6, 1e-6):
             raise Unsuited("it computes something else when JAX traces it")
         return True

@@ -15,10 +15,12 @@ import numpy as np
 
 from rsa_ppl.core.effects import MUTATING_NAMES, OUTSIDE_NAMES
 from rsa_ppl.core.errors import name_of, show_line
-from rsa_ppl.core.provenance import is_model_code
+from rsa_ppl.core.provenance import is_model_code, package_of
+from rsa_ppl.core.tracing import Infinite
 from rsa_ppl.enumeration.parallel.arrays.grid import Grid
 from rsa_ppl.enumeration.parallel.language import containers
 from rsa_ppl.enumeration.parallel.language.branching import by_cases, compacted
+from rsa_ppl.enumeration.parallel.language.hooks import has_hooks
 from rsa_ppl.enumeration.parallel.language.operators import needs_lifting
 from rsa_ppl.enumeration.parallel.language.scopes import Closure
 from rsa_ppl.enumeration.parallel.language.source import definition_of
@@ -109,12 +111,18 @@ def call(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -
     if kind is MethodType and is_model_code(function.__func__):
         return call(run, function.__func__, [function.__self__, *args], kwargs)
     is_users = is_model_code(function)
+    if run.query.trace is not None and package_of(getattr(function, "__module__", None)) == "jax":
+        return tabulate(run, functools.partial(_with_real_infinities, function), args, kwargs)
     if not lifted and not (is_users and special):
         if (value := _call_directly(run, function, args, kwargs)) is not DECLINED:
             return value
     if is_users:
         return _interpret_or_tabulate(run, function, args, kwargs)
     return tabulate(run, function, _read_streams(run, function, args), kwargs)
+
+
+def _with_real_infinities(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return function(*[arg.value if type(arg) is Infinite else arg for arg in args], **kwargs)
 
 
 def _is_pure_builtin(function: Any) -> bool:
@@ -147,7 +155,7 @@ def _read_streams(run: Run, function: Any, args: Sequence[Any]) -> Sequence[Any]
 def _call_builtin(
     run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, Any], lifted: bool
 ) -> Any:
-    if not lifted:
+    if not lifted and not any(map(has_hooks, args)):
         return checked(_NOWHERE, [function(*args, **kwargs)])
     values, count = [*_read_streams(run, function, args), *kwargs.values()], len(args)
 

@@ -2,7 +2,9 @@
 
 import itertools
 import operator
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import jax
@@ -11,10 +13,11 @@ import numpy as np
 from rsa_ppl.core.tracing import is_traced
 from rsa_ppl.enumeration.parallel.arrays.grid import Dim, Grid, arranged, gather
 from rsa_ppl.enumeration.parallel.language.branching import as_value, by_cases, truth
+from rsa_ppl.enumeration.parallel.language.hooks import has_hooks, kinds_of
 from rsa_ppl.enumeration.parallel.language.operators import binary
-from rsa_ppl.enumeration.parallel.language.tabulation import apply
+from rsa_ppl.enumeration.parallel.language.tabulation import apply, operate
 from rsa_ppl.enumeration.parallel.run import UNREACHED, Run
-from rsa_ppl.enumeration.parallel.signals import StepAside
+from rsa_ppl.enumeration.parallel.signals import Abandon, StepAside
 from rsa_ppl.enumeration.parallel.values.conversion import KINDS, as_numbers, as_table, merge
 from rsa_ppl.enumeration.parallel.values.distributions import Dists
 from rsa_ppl.enumeration.parallel.values.lifted import (
@@ -37,8 +40,10 @@ _MANY_LOOKUPS = 2_000
 
 def subscript(run: Run, container: Any, key: Any) -> Any:
     kind = type(container)
+    if kind in (defaultdict, Table) and defaultdict in kinds_of(container):
+        return apply(run, partial(_item_or_default, run), container, key)
     if not isinstance(container, Lifted) and not isinstance(key, Lifted):
-        return container[key]
+        return operate(run, operator.getitem, container, key)
     if kind is Cases:
         return by_cases(run, container, lambda case: subscript(run, case, key))
     if kind is Struct:
@@ -46,6 +51,8 @@ def subscript(run: Run, container: Any, key: Any) -> Any:
     parts = key.items if type(key) is Struct and key.kind is tuple else key
     parts = list(parts) if parts is not key or type(key) is tuple else [key]
     result = None
+    if isinstance(container, jax.Array) and run.query.trace is None and container.dtype.kind == "f":
+        container, kind = np.asarray(container), np.ndarray  # Whose float32 compares as JAX's does.
     if kind is np.ndarray or isinstance(container, jax.Array):
         result = _from_array(run, container, parts)
     elif kind is Delayed and container.function is _subarray:
@@ -53,6 +60,14 @@ def subscript(run: Run, container: Any, key: Any) -> Any:
     elif kind is Table and type(key) in (Table, Numbers):
         result = _from_rows(run, container, key)
     return apply(run, operator.getitem, container, key) if result is None else result
+
+
+def _item_or_default(run: Run, container: Any, key: Any) -> Any:
+    """A default that one world adds to a `defaultdict` of its own must not show in the others."""
+    if type(container) is defaultdict and key not in container:
+        if id(container) not in run.query.reader.defaultdicts:
+            raise Abandon("adds a key to a defaultdict that it made")
+    return container[key]
 
 
 def _from_struct(run: Run, container: Struct, key: Any) -> Any:
@@ -89,8 +104,8 @@ def _from_array(run: Run, array: Any, keys: list[Any], kind: type | None = None)
     if len(keys) < array.ndim:
         return Delayed(_subarray, array, *keys)
     if type(array) is not np.ndarray:
-        kind = KINDS[array.dtype.kind]
-        array = array if is_traced(array) else np.asarray(array).astype(kind)
+        kind = KINDS[array.dtype.kind] if is_traced(array) else None
+        array = array if kind else np.asarray(array).astype(KINDS[array.dtype.kind])
     picked = gather(arranged(array, index), index)
     return Numbers(picked.dims, picked.data, kind or array.dtype.type).simplified()
 
@@ -120,7 +135,7 @@ def _from_rows(run: Run, rows: Table, key: Any) -> Any:
 
 
 def attribute(run: Run, value: Any, name: str) -> Any:
-    if not isinstance(value, Lifted):
+    if not isinstance(value, Lifted) and not has_hooks(value, name):
         return getattr(value, name)
     if type(value) is Cases:
         return by_cases(run, value, lambda case: attribute(run, case, name))

@@ -23,6 +23,7 @@ from rsa_ppl.enumeration.parallel.values.lifted import (
     Numbers,
     Stream,
     any_lifted,
+    holds,
     record,
     struct,
 )
@@ -219,6 +220,7 @@ class Expressions:
         scope = Scope({}, names, self.scope, self.scope.globals)
         inner = Expressions(run, self.code, scope, self.call)
         items: Items = []
+        is_ragged = False
 
         def within(test: bool | Grid | None, present: Guard, then: Callable[[Guard], None]) -> None:
             if isinstance(test, Grid):
@@ -227,11 +229,19 @@ class Expressions:
                 then(present)
 
         def loop(depth: int, present: Guard) -> None:
+            nonlocal is_ragged
             if depth == len(loops):
-                items.append((present.mask(), element(inner)))
+                value = element(inner)
+                # Reading ahead, or for other worlds, moves on the loop variable that it would see.
+                if (type(node) is ast.GeneratorExp or is_ragged) and holds(
+                    value, (Closure, Stream)
+                ):
+                    raise StepAside("makes functions or generators in a generator")
+                items.append((present.mask(), value))
                 return
             source = inner.evaluate(loops[depth].iter) if depth else outermost
             for mask, item in containers.items_of(run, source):
+                is_ragged = is_ragged or mask is not None or present.mask() is not None
                 within(mask, present, lambda p, item=item: enter(depth, item, p))  # type: ignore[misc]
 
         def enter(depth: int, item: Any, present: Guard) -> None:
@@ -276,8 +286,10 @@ class Expressions:
     def Call(self, node: ast.Call) -> Any:
         if type(node.func) is ast.Attribute:
             owner, name = self.evaluate(node.func.value), _plain_name(node.func)
-            is_lifted = isinstance(owner, Lifted)
-            function = Delayed(getattr, owner, name) if is_lifted else getattr(owner, name)
+            if isinstance(owner, Lifted):
+                function = Delayed(getattr, owner, name)
+            else:
+                function = containers.attribute(self.run, owner, name)
         else:
             function = self.evaluate(node.func)
         if function is len and len(node.args) == 1 and type(node.args[0]) is ast.Name:

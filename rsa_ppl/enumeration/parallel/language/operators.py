@@ -6,6 +6,7 @@ NumPy makes `True + True` True, wraps `2**80` and lets `1 / 0` pass.
 import enum
 import operator
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import jax
@@ -18,7 +19,8 @@ from rsa_ppl.enumeration.parallel.arrays.grid import Dims, Grid, cells, combine,
 from rsa_ppl.enumeration.parallel.arrays.scores import LARGE
 from rsa_ppl.enumeration.parallel.language import traced
 from rsa_ppl.enumeration.parallel.language.branching import by_cases
-from rsa_ppl.enumeration.parallel.language.tabulation import apply
+from rsa_ppl.enumeration.parallel.language.scopes import Closure
+from rsa_ppl.enumeration.parallel.language.tabulation import apply, operate
 from rsa_ppl.enumeration.parallel.run import Run
 from rsa_ppl.enumeration.parallel.signals import StepAside
 from rsa_ppl.enumeration.parallel.values.conversion import (
@@ -48,14 +50,14 @@ def needs_lifting(value: Any) -> bool:
 def binary(run: Run, operation: Operation, a: Any, b: Any, spare: tuple[Any, ...] = ()) -> Any:
     """`operation(a, b)`. The arrays of `spare` operands are not needed afterwards."""
     if not needs_lifting(a) and not needs_lifting(b):
-        return operation(a, b)
+        return operate(run, operation, a, b)
     x = as_numbers(a)
     y = x and as_numbers(b)
     if x and y:
         if (x.form or y.form) and (sparse := _on_sparse(operation, x, y)):
             return sparse
         if is_traced(x.data) or is_traced(y.data):
-            return traced.binary(operation, x, y)
+            return traced.binary(run, operation, x, y)
         result = _on_arrays(run, operation, x, y, spare)
         if result is not None:
             return result.simplified()
@@ -67,7 +69,9 @@ def binary(run: Run, operation: Operation, a: Any, b: Any, spare: tuple[Any, ...
         return by_cases(run, b, lambda case: binary(run, operation, a, case))
     if run.query.trace is not None and (x := as_floats(a)) and (y := as_floats(b)):
         if is_traced(x.data) or is_traced(y.data):
-            return traced.binary(operation, x, y)
+            return traced.binary(run, operation, x, y)
+    if operation is operator.mul and all(isinstance(s, (np.ndarray, jax.Array)) for s in (a, b)):
+        return traced.multiply(a, b)  # A whole matrix of scores, times a traced alpha.
     return apply(run, operation, a, b, only_live=operation in _MAY_NOT_END)
 
 
@@ -104,7 +108,9 @@ def _on_arrays(
     dims = union(x.dims, y.dims)
     a, b = x.on(dims), y.on(dims)
     if issubclass(x.kind, np.generic) or issubclass(y.kind, np.generic):
-        if x.whole or y.whole or operation not in (*_RING, *_COMPARISONS, *_DIVISIONS, *_LOGICAL):
+        if operation not in (*_RING, *_COMPARISONS, *_DIVISIONS, *_LOGICAL):
+            return None
+        if (x.whole or y.whole) and np.float64 not in (x.kind, y.kind):
             return None
         data = operation(a, b)
         return (
@@ -164,7 +170,7 @@ def _partly_whole(
 def unary(run: Run, operation: Callable[[Any], Any], value: Any) -> Any:
     """`-`, `+`, `~` and `abs`."""
     if not isinstance(value, Lifted):
-        return operation(value)
+        return operate(run, operation, value)
     x = as_numbers(value)
     if x and x.kind in (float, int, np.float64) and x.whole is None:
         if operation is not operator.invert:
@@ -175,12 +181,17 @@ def unary(run: Run, operation: Callable[[Any], Any], value: Any) -> Any:
 def identical(run: Run, a: Any, b: Any) -> Any:
     """`a is b`, where the arrays keep what decides it."""
     if not isinstance(a, Lifted) and not isinstance(b, Lifted):
+        for one, other in ((a, b), (b, a)):
+            if is_traced(one) and type(other) is bool and one.dtype == bool:
+                return one == other
         return a is b
     if not _keeps_identity(a) and not _keeps_identity(b):
         raise StepAside("compares containers or numbers with `is`")
     for one, other in ((a, b), (b, a)):
         if type(one) is Cases:
             return by_cases(run, one, lambda case, other=other: identical(run, case, other))  # type: ignore[misc]
+        if type(one) is Closure and type(other) is FunctionType:
+            break  # It may have been handed to ordinary code, and have come back.
         if isinstance(one, Lifted) and type(one) is not Table and not isinstance(other, Lifted):
             if type(one) is not Numbers or one.kind is not bool or type(other) is not bool:
                 return False
@@ -202,5 +213,5 @@ def contains(run: Run, container: Any, item: Any) -> Any:
     if hasattr(container, "__next__"):
         raise StepAside("reads an iterator")
     if not isinstance(container, Lifted) and not isinstance(item, Lifted):
-        return item in container
+        return operate(run, operator.contains, container, item)
     return apply(run, operator.contains, container, item)

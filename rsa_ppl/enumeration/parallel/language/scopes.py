@@ -1,11 +1,12 @@
 """Variables, and the functions that a model defines while it runs in parallel."""
 
 import builtins
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from inspect import CO_VARARGS, CO_VARKEYWORDS
 from types import CellType, CodeType, FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
+from rsa_ppl.core.values import interchangeable, outcome_key
 from rsa_ppl.enumeration.parallel.arrays.grid import Grid
 from rsa_ppl.enumeration.parallel.language.source import Definition
 from rsa_ppl.enumeration.parallel.signals import StepAside
@@ -63,7 +64,7 @@ class Scope:
 class Closure(Lifted):
     """A function with its scope, in which any variable may be lifted."""
 
-    __slots__ = ("code", "defaults", "keyword_defaults", "node", "scope")
+    __slots__ = ("code", "defaults", "keyword_defaults", "made", "node", "scope", "varying")
 
     def __init__(
         self,
@@ -75,6 +76,10 @@ class Closure(Lifted):
     ) -> None:
         self.node, self.code, self.scope = node, code, scope
         self.defaults, self.keyword_defaults = defaults, keyword_defaults
+        self.made: dict[Hashable, tuple[list[Any], FunctionType]] = {}
+        """The plain functions that have stood for this one, which must equal itself."""
+        self.varying: set[int] = set()
+        """Which of the parts have been lifted, and so are not the same objects each time."""
 
     @staticmethod
     def of(function: FunctionType, node: Definition) -> "Closure":
@@ -100,7 +105,9 @@ class Closure(Lifted):
         for name in self.code.co_freevars:
             captured.append(self.scope.load(name))
             self.scope.holder(name).frozen.add(name)  # type: ignore[union-attr]
-        return [*captured, *self.defaults, *self.keyword_defaults.values()]
+        parts = [*captured, *self.defaults, *self.keyword_defaults.values()]
+        self.varying.update(at for at, part in enumerate(parts) if isinstance(part, Lifted))
+        return parts
 
     def _check_captures(self, path: list["Closure"]) -> None:
         if self in path:
@@ -121,10 +128,16 @@ class Closure(Lifted):
         keyword_defaults = dict(zip(self.keyword_defaults, parts[count:]))
         if any_lifted(parts):
             scope = Scope(dict(zip(names, captured)), names, None, self.scope.globals)
-            return Closure(self.node, self.code, scope, defaults, keyword_defaults)
+            closure = Closure(self.node, self.code, scope, defaults, keyword_defaults)
+            closure.made, closure.varying = self.made, self.varying
+            return closure
+        key = tuple([outcome_key(p) if at in self.varying else id(p) for at, p in enumerate(parts)])
+        if key in self.made and all(map(interchangeable, parts, self.made[key][0])):
+            return self.made[key][1]
         cells = tuple(map(CellType, captured))
         function = FunctionType(self.code, self.scope.globals, None, defaults or None, cells)
         function.__kwdefaults__ = keyword_defaults or None
+        self.made[key] = parts, function
         return function
 
     def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Scope:

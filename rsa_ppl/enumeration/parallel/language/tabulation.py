@@ -2,12 +2,15 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from rsa_ppl.core.fingerprint import SEES_IDENTITY, Reader
 from rsa_ppl.core.query import SharedData, SharedDataError
 from rsa_ppl.core.tracing import Infinite, namespace
 from rsa_ppl.core.values import ATOMS
@@ -15,15 +18,18 @@ from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Grid, cells,
 from rsa_ppl.enumeration.parallel.arrays.grouping import Rows, distinct_rows
 from rsa_ppl.enumeration.parallel.arrays.normalising import normalise
 from rsa_ppl.enumeration.parallel.arrays.scores import Scores
+from rsa_ppl.enumeration.parallel.language.hooks import has_hooks
 from rsa_ppl.enumeration.parallel.run import Run
 from rsa_ppl.enumeration.parallel.signals import Abandon, StepAside
 from rsa_ppl.enumeration.parallel.values.batch import stacked
-from rsa_ppl.enumeration.parallel.values.conversion import from_results
+from rsa_ppl.enumeration.parallel.values.conversion import as_table, from_results
 from rsa_ppl.enumeration.parallel.values.lifted import (
     Lifted,
     Stream,
+    Struct,
     Table,
     codes_of,
+    holds,
     listed,
     moved,
     record,
@@ -52,14 +58,24 @@ def _rows(values: Sequence[Any], live: Callable[..., Grid | None]) -> tuple[Rows
 
 def apply(run: Run, function: Callable[..., Any], *args: Any, only_live: bool = False) -> Any:
     """A function without effects. It also runs in impossible worlds, unless `only_live`."""
-    index, columns = _combinations(run, args, only_live)
+    attribute = args[1] if function is getattr and type(args[1]) is str else None
+    hooked = [arg for arg in args if has_hooks(arg, attribute)]
+    shared = hooked and SharedData(run.query, [as_table(arg).values for arg in hooked])
+    index, columns = _combinations(run, args, only_live or bool(hooked))
     try:
         results = list(map(function, *columns))
     except Exception:
         results = _skipping_errors(run, function, index, columns)
     if run.interrupted:
         raise Abandon("draws inside a property or an operator")
+    if shared:
+        _check(shared.check)
     return checked(index, results)
+
+
+def operate(run: Run, operation: Callable[..., Any], *args: Any) -> Any:
+    """An operator or a built-in on plain values."""
+    return apply(run, operation, *args) if any(map(has_hooks, args)) else operation(*args)
 
 
 def _combinations(run: Run, args: Sequence[Any], only_live: bool) -> tuple[Grid, list[Any]]:
@@ -127,6 +143,21 @@ class _RowWorld(Replay):
     def memory(self) -> dict[Any, Any]:
         return self._run.memory()
 
+    def draw(self, dist: Any) -> Any:
+        if len(self.drawn) == len(self.path) and _is_inside_cached_property():
+            self._run.interrupted = True  # The next world would find the value already there.
+            raise Abandon("draws inside a cached property")
+        return super().draw(dist)
+
+
+def _is_inside_cached_property() -> bool:
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code is not Replay.run.__code__:
+        if frame.f_code is cached_property.__get__.__code__:
+            return True
+        frame = frame.f_back
+    return False
+
 
 def tabulate(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """Any function. If it draws or weighs evidence, all its worlds become one draw and a factor."""
@@ -135,6 +166,15 @@ def tabulate(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, Any
         columns = [[Infinite(x) if _is_minus_infinity(x) else x for x in c] for c in columns]
     if any(isinstance(column[0], Iterator) for column in columns):
         raise StepAside("passes an iterator to ordinary code")
+    if run.query.fingerprint.flags & SEES_IDENTITY:
+        # Ordinary code gets copies of such containers, and may hand them on in its results.
+        if any(holds(value, Struct) for value in (function, *args, *kwargs.values())):
+            run.query.notes[Struct] = "copied"
+        if (
+            Struct in run.query.notes
+            and Reader(run.query.reader).read(functions).flags & SEES_IDENTITY
+        ):
+            raise Abandon("passes a container of draws to a function that compares with `is`")
     shared = SharedData(run.query, functions, keywords, columns)
     outcomes, draws, weighs, continuous = [], False, False, set()
     for each, named, *positional in zip(functions, keywords, *columns):

@@ -13,6 +13,7 @@ from rsa_ppl.core.tracing import Array, constant, is_traced, namespace
 from rsa_ppl.enumeration.parallel.arrays.estimates import Estimate
 from rsa_ppl.enumeration.parallel.arrays.grid import stretch, union
 from rsa_ppl.enumeration.parallel.arrays.scores import either
+from rsa_ppl.enumeration.parallel.run import Run
 from rsa_ppl.enumeration.parallel.values.conversion import KINDS, infinities
 from rsa_ppl.enumeration.parallel.values.lifted import Numbers
 
@@ -51,6 +52,16 @@ def flat_at(singular: Array, function: Callable[..., Array], x: Array, *others: 
     return jnp.where(singular, jax.lax.stop_gradient(function(x, *others)), regular)
 
 
+def _where_defined(run: Run, function: Callable[..., Array], *args: Array) -> Array:
+    """Both sides of a traced `if` run, and a NaN in the other must not reach a gradient."""
+    result = function(*args)
+    if run.guard.traced is None:
+        return result
+    undefined = ~jnp.isfinite(result)
+    regular = function(*[jnp.where(undefined, jax.lax.stop_gradient(x), x) for x in args])
+    return jnp.where(undefined, jax.lax.stop_gradient(result), regular)
+
+
 def _divide(a: Array, b: Array) -> Array:
     if not is_traced(b):
         return a / b if b.all() else flat_at(b == 0, lambda b, a: a / b, b, a)
@@ -66,10 +77,12 @@ _KEEP_INFINITY = (operator.add, operator.sub, operator.mul)
 _LOGICAL = (operator.and_, operator.or_, operator.xor)
 
 
-def binary(operation: Callable[[Any, Any], Any], x: Numbers, y: Numbers) -> Any:
+def binary(run: Run, operation: Callable[[Any, Any], Any], x: Numbers, y: Numbers) -> Any:
     dims = union(x.dims, y.dims)
     a, b = (constant(_counted(side.on(dims), operation)) for side in (x, y))
-    data, void = stretch(_CAREFUL.get(operation, operation)(a, b), dims), None
+    function = _CAREFUL.get(operation, operation)
+    data = _where_defined(run, function, a, b) if operation is operator.pow else function(a, b)
+    data, void = stretch(data, dims), None
     if operation in _KEEP_INFINITY:
         void = either(infinities(x), infinities(y))
     elif operation is operator.truediv:
@@ -85,15 +98,15 @@ def _counted(data: Array, operation: Any) -> Array:
     return data.astype(int) if data.dtype.kind == "b" and operation not in _LOGICAL else data
 
 
-def elementwise(function: Callable[..., Array], x: Numbers, *others: Numbers) -> Any:
+def elementwise(run: Run, function: Callable[..., Array], x: Numbers, *others: Numbers) -> Any:
     """A function of `jax.numpy`."""
     dims = union(x.dims, *[other.dims for other in others])
     data = x.on(dims)
     if function in (jnp.log, jnp.log2, jnp.log10, jnp.sqrt):
         result = flat_at(data <= 0, function, data)
     elif function in (jnp.power, jnp.pow):
-        result = _power(data.astype(float), others[0].on(dims))
+        result = _where_defined(run, _power, data.astype(float), others[0].on(dims))
     else:
-        result = function(data, *[other.on(dims) for other in others])
+        result = _where_defined(run, function, data, *[other.on(dims) for other in others])
     void = x.void if function in (jnp.abs, jnp.fabs) else None
     return Numbers(dims, result, KINDS[result.dtype.kind], void).simplified()

@@ -28,6 +28,7 @@ from rsa_ppl.enumeration.parallel.language.calls import (
     rule,
 )
 from rsa_ppl.enumeration.parallel.language.containers import Items
+from rsa_ppl.enumeration.parallel.language.hooks import kinds_of
 from rsa_ppl.enumeration.parallel.language.operators import binary
 from rsa_ppl.enumeration.parallel.language.scopes import Closure
 from rsa_ppl.enumeration.parallel.language.tabulation import apply, tabulate
@@ -173,15 +174,16 @@ rule(all)(_quantifier(settled_by=False))
 
 @rule(sum)
 def _sum(run: Run, values: Any, start: Any = 0) -> Any:
-    if not _is_worth_folding(values):
+    if not _is_worth_folding(values) or not kinds_of(start).isdisjoint((str, bytes)):
         return DECLINED
     items = containers.items_of(run, values)
     terms = [as_numbers(item) for _, item in items]
-    if sys.version_info >= (3, 12) and len(items) > 2 and run.query.trace is None:
+    from_zero = type(start) is int and start == 0
+    if sys.version_info >= (3, 12) and len(items) > 1 + from_zero and run.query.trace is None:
         # Python now corrects the rounding of a sum of floats, and outcomes must agree with it.
-        if any(term is None or term.kind is float for term in terms):
+        if any(term is None or term.kind is float for term in (*terms, as_numbers(start))):
             plain = all(term and term.kind is float and not term.whole for term in terms)
-            if plain and type(start) is int and start == 0 and not any(m for m, _ in items):
+            if plain and from_zero and not any(m for m, _ in items):
                 return _compensated_sum(terms)
             return apply(run, sum, containers.collected(run, items), start)
     return _fold(run, items, start, lambda total, item: binary(run, operator.add, total, item))
@@ -215,7 +217,8 @@ def _reduce(run: Run, function: Any, values: Any, *initial: Any) -> Any:
 
 def _extreme(builtin: Callable[..., Any], beats: Callable[[Any, Any], Any]) -> Callable[..., Any]:
     def extreme(run: Run, *args: Any, key: Any = None, **default: Any) -> Any:
-        if len(args) == 1 and not _is_worth_folding(args[0]) and key is None:
+        is_plain = len(args) == 1 and not _is_worth_folding(args[0]) and key is None
+        if is_plain or (default and len(args) > 1):
             return DECLINED
         items = containers.items_of(run, args[0] if len(args) == 1 else struct(list, list(args)))
         if default or not items or items[0][0] is not None:
@@ -281,7 +284,7 @@ def _zip(run: Run, *sources: Any, strict: bool = False) -> Stream:
 
 @rule(reversed, always=True)
 def _reversed(run: Run, sequence: Any) -> Stream:
-    if type(sequence) is Stream or isinstance(sequence, (set, frozenset)):
+    if not kinds_of(sequence).isdisjoint((Stream, set, frozenset)):
         raise StepAside("reverses what is not a sequence")
     return Stream(lambda: containers.items_of(run, sequence)[::-1])
 

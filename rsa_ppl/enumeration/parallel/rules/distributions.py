@@ -61,12 +61,9 @@ def lookup(run: Run, dist: Any, value: Any, log: bool = True) -> Any:
         return by_cases(run, dist, lambda case: lookup(run, case, value, log))
     if not isinstance(dist, Lifted) and not isinstance(value, Lifted):
         return (_score if log else _prob)(dist, value)
-    found = (
-        None if (value.traced if type(value) is Numbers else is_traced(value)) else as_dists(dist)
-    )
-    if found is None:
-        return tabulate(run, _score if log else _prob, [dist, value], {})
-    return found.lookup(value, log)
+    found = as_dists(dist)
+    result = found and found.lookup(value, log)
+    return tabulate(run, _score if log else _prob, [dist, value], {}) if result is None else result
 
 
 @method_rule("score", "prob")

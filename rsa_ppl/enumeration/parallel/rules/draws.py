@@ -161,6 +161,8 @@ def _draw_rule(function: Any, distribution: Any, *fixed: Any) -> None:
     @rule(function, always=True)
     def draw(run: Run, *args: Any, **kwargs: Any) -> Any:
         if fixed:
+            if kwargs.keys() - {"values"}:
+                return DECLINED
             args, kwargs = (*fixed, *args, *kwargs.values()), {}
         if not any_lifted(args) and not any_lifted(kwargs.values()):
             return _draw_plain(run, distribution(*args, **kwargs))

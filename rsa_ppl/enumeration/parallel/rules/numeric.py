@@ -16,7 +16,7 @@ from rsa_ppl.enumeration.parallel.language import traced
 from rsa_ppl.enumeration.parallel.language.calls import DECLINED, Rule, rule
 from rsa_ppl.enumeration.parallel.language.operators import FEW_CELLS, binary, unary
 from rsa_ppl.enumeration.parallel.run import Run
-from rsa_ppl.enumeration.parallel.values.conversion import KINDS, as_floats, as_numbers
+from rsa_ppl.enumeration.parallel.values.conversion import as_floats, as_numbers
 from rsa_ppl.enumeration.parallel.values.lifted import Numbers, any_lifted
 
 _UNARY = (
@@ -45,7 +45,7 @@ def _elementwise(name: str, arity: int, module: Any) -> Rule:
         if options or len(args) != arity or None in numbers:
             return DECLINED
         if any(is_traced(x.data) for x in numbers):
-            return traced.elementwise(_on_arrays(name, jnp, jax_special), *numbers)
+            return traced.elementwise(run, _on_arrays(name, jnp, jax_special), *numbers)
         if not any_lifted(args) or name in _GIVES_AN_INT:
             return DECLINED
         if module is math:
@@ -53,8 +53,7 @@ def _elementwise(name: str, arity: int, module: Any) -> Rule:
         if any(x.whole or x.data.dtype == bool for x in numbers):
             return DECLINED
         result = combine(_on_arrays(name, np, special), *numbers)
-        kind = result.data.dtype.type if module in (np, special) else KINDS[result.data.dtype.kind]
-        return Numbers(result.dims, result.data, kind)
+        return Numbers(result.dims, result.data, result.data.dtype.type)
 
     return compute
 

@@ -1,12 +1,14 @@
 """The result of one parallel `Infer`: a distribution for each position on the axes it was given."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from rsa_ppl.core import logspace
 from rsa_ppl.core.distribution import Finite
+from rsa_ppl.core.traced_outcomes import holds_tracer
 from rsa_ppl.core.tracing import current_trace, is_traced, namespace
 from rsa_ppl.core.values import copy_value, distinct_values, field_of, outcome_key
 from rsa_ppl.enumeration.parallel.arrays import scores
@@ -206,6 +208,10 @@ class Flat(Batch):
     def has_twins(self) -> bool:
         """Whether two values are equal outcomes that a program could tell apart, as 1 and 1.0."""
         return len(self.positions) < len(self.values)
+
+    @cached_property
+    def has_traced_values(self) -> bool:
+        return any(map(holds_tracer, self.positions))
 
 
 def _field(value: Any, key: Any) -> Any:

@@ -59,7 +59,7 @@ def as_numbers(value: Any) -> Numbers | None:
     if kind in ATOMS or not isinstance(value, jax.Array) or value.ndim:
         return None
     if not is_traced(value):
-        return as_numbers(value.item())
+        return as_numbers(np.asarray(value.item())[()])  # NumPy's `~` and `/` are like JAX's.
     return Numbers((), value, KINDS[value.dtype.kind])
 
 

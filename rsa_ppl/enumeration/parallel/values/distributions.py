@@ -8,7 +8,8 @@ from rsa_ppl.core.distribution import Finite, Marginal, Outcomes, merge_equal
 from rsa_ppl.core.errors import LimitError
 from rsa_ppl.core.limits import Limits, limits
 from rsa_ppl.core.query import deep_recursion
-from rsa_ppl.core.tracing import is_traced, namespace
+from rsa_ppl.core.traced_outcomes import holds_tracer
+from rsa_ppl.core.tracing import current_trace, is_traced, namespace
 from rsa_ppl.core.values import outcome_key
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Counting,
@@ -29,7 +30,7 @@ from rsa_ppl.enumeration.parallel.values.batch import (
     possible_values,
 )
 from rsa_ppl.enumeration.parallel.values.conversion import as_table
-from rsa_ppl.enumeration.parallel.values.lifted import Index, Lifted, Numbers, Table
+from rsa_ppl.enumeration.parallel.values.lifted import Index, Lifted, Numbers, Table, held
 
 
 class Result(Marginal):
@@ -56,6 +57,9 @@ class Result(Marginal):
 
     def is_traced(self) -> bool:
         return self.batch.traced
+
+    def held(self) -> Any:
+        return held(self.batch.value)
 
     def nbytes(self) -> int:
         return 1000 + self.batch.nbytes()
@@ -99,6 +103,9 @@ class Dists(Lifted):
     def copied(self) -> Any:
         return self
 
+    def held(self) -> Any:
+        return held(self.batch.value)
+
     def axes(self) -> set[Dim]:
         return {dim for positions in self.index.values() for dim in positions.dims}
 
@@ -109,11 +116,12 @@ class Dists(Lifted):
         return flat
 
     def lookup(self, value: Any, log: bool) -> Any:
-        """The probability of `value` in each world, or its logarithm."""
+        """The probability of `value` in each world, or its logarithm; None if JAX must compare."""
         flat, sought = self.flat(), as_table(value)
-        if any(map(is_traced, sought.values)):
-            raise StepAside("scores a traced value")
-        found = [flat.positions.get(outcome_key(each), -1) for each in sought.values]
+        keys = list(map(outcome_key, sought.values))
+        if current_trace() is not None and (flat.has_traced_values or any(map(holds_tracer, keys))):
+            return None
+        found = [flat.positions.get(key, -1) for key in keys]
         positions = Grid(sought.index.dims, np.array(found)[sought.index.data])
         missing = Grid(positions.dims, positions.data < 0) if -1 in found else None
         index = {**self.index, flat.dim: Grid(positions.dims, np.maximum(positions.data, 0))}

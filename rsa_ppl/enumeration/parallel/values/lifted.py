@@ -10,6 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.tracing import Array, Infinite, is_traced
 from rsa_ppl.core.values import copy_value, distinct_values
 from rsa_ppl.enumeration.parallel.arrays.grid import Counting, Dim, Dims, Grid, cells, gather
@@ -49,6 +50,10 @@ class Lifted:
         """This value with its own copy of every container in it."""
         return self.rebuilt([copied(part) for part in self.parts()])
 
+    def held(self) -> Any:
+        """The plain values in it that could be changed in place."""
+        return [held(part) for part in self.parts()]
+
     def axes(self) -> set[Dim]:
         return set().union(*[part.axes() for part in self.parts() if isinstance(part, Lifted)])
 
@@ -73,6 +78,10 @@ def copied(value: Any) -> Any:
     return value.copied() if isinstance(value, Lifted) else copy_value(value)
 
 
+def held(value: Any) -> Any:
+    return value.held() if isinstance(value, (Lifted, Finite)) else value
+
+
 def contents_of(value: Any, dims: Sequence[Dim]) -> Any:
     return ("lifted", value.contents(dims)) if isinstance(value, Lifted) else ("plain", value)
 
@@ -82,6 +91,14 @@ def any_lifted(values: Any) -> bool:
         if isinstance(value, Lifted):
             return True
     return False
+
+
+def holds(value: Any, kinds: type | tuple[type, ...]) -> bool:
+    """Whether `value` is a lifted value of one of these kinds, or has one among its parts."""
+    if isinstance(value, kinds):
+        return True
+    is_compound = isinstance(value, Lifted) and type(value).parts is not Lifted.parts
+    return is_compound and any(holds(part, kinds) for part in value.parts())
 
 
 class Numbers(Scores, Lifted):
@@ -150,6 +167,9 @@ class Numbers(Scores, Lifted):
     def copied(self) -> Any:
         return self
 
+    def held(self) -> Any:
+        return ()
+
     def axes(self) -> set[Dim]:
         return set(self.dims)
 
@@ -189,6 +209,9 @@ class Table(Lifted):
 
     def copied(self) -> Any:
         return Table(self.index, copy_value(self.values), self.distinct)
+
+    def held(self) -> Any:
+        return self.values
 
     def axes(self) -> set[Dim]:
         return set(self.index.dims)
