@@ -1,5 +1,7 @@
 """Sums of weights kept as logarithms: no underflow, and finite gradients at zero weight."""
 
+from functools import partial, reduce
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -8,7 +10,8 @@ from rsa_ppl.core.tracing import Array, is_traced, namespace, positions, take
 
 # Below this size one call of `logaddexp.reduce` beats the five of shifting by the maximum.
 _SMALL = 200
-_LARGE = 10_000
+_LARGE = 500
+_FEW_TERMS = 4
 
 
 def log(weights: Array) -> Array:
@@ -19,16 +22,27 @@ def log(weights: Array) -> Array:
         return np.log(weights)
 
 
+def _is_worth_writing_out(array: Array, axes: tuple[int, ...]) -> bool:
+    """XLA fuses a few terms with the arithmetic around them, where a reduction ends a kernel."""
+    return len(axes) == 1 and array.shape[axes[0]] <= _FEW_TERMS and array.size <= _FEW_TERMS**2
+
+
 def peak(scores: Array, axes: tuple[int, ...]) -> Array:
     """The finite number to shift by before exponentiating, with `axes` kept."""
     if is_traced(scores):
-        highest = jax.lax.stop_gradient(scores).max(axes, keepdims=True)
+        scores = jax.lax.stop_gradient(scores)
+        if _is_worth_writing_out(scores, axes):
+            highest = jnp.expand_dims(reduce(jnp.maximum, jnp.unstack(scores, axis=axes[0])), axes)
+        else:
+            highest = scores.max(axes, keepdims=True)
         return jnp.maximum(highest, jnp.finfo(highest.dtype).min)
     return np.maximum(scores.max(axes, keepdims=True), np.finfo(float).min)
 
 
 def total(weights: Array, axes: tuple[int, ...]) -> Array:
     """`weights.sum(axes)`. Under JAX it takes one axis at a time, or XLA would transpose first."""
+    if is_traced(weights) and _is_worth_writing_out(weights, axes):
+        return reduce(jnp.add, jnp.unstack(weights, axis=axes[0]))
     if not is_traced(weights) or weights.size < _LARGE:
         return weights.sum(axes)
     for axis in sorted(axes, reverse=True):
@@ -38,18 +52,23 @@ def total(weights: Array, axes: tuple[int, ...]) -> Array:
     return weights
 
 
-def log_sum(scores: Array, axes: tuple[int, ...], shift: Array = None) -> Array:
-    """The logarithm of the sum of `exp(scores)` over `axes`. `shift` can stand in for `peak`."""
+def log_sum(scores: Array, axes: tuple[int, ...]) -> Array:
+    """The logarithm of the sum of `exp(scores)` over `axes`."""
     if not axes:
         return scores
     if is_traced(scores):
-        shift = peak(scores, axes) if shift is None else shift
-        return log(total(jnp.exp(scores - shift), axes)) + shift.squeeze(axes)
+        return _traced_log_sum(scores, axes)
     if scores.size < _SMALL and len(axes) == 1:
         return np.logaddexp.reduce(scores, axes[0])
     shift = peak(scores, axes)
     weights = scores - shift
     return log(np.exp(weights, out=weights).sum(axes)) + shift.squeeze(axes)
+
+
+@partial(jax.jit, static_argnums=1, inline=True)  # A long loop then traces it only once.
+def _traced_log_sum(scores: Array, axes: tuple[int, ...]) -> Array:
+    shift = peak(scores, axes)
+    return log(total(jnp.exp(scores - shift), axes)) + shift.squeeze(axes)
 
 
 def group_sum(weights: Array, groups: np.ndarray, count: int) -> Array:

@@ -45,7 +45,8 @@ def eliminate(factors: Sequence[G], keep: Collection[Dim], contract: Contract[G]
     pending = {dim for dim in holders if dim not in keep}
     if not pending:
         return list(factors)
-    if len(holders) < 10 and cells(holders) <= _ALL_AT_ONCE:
+    is_traced = any(getattr(factor, "traced", False) for factor in factors)
+    if len(holders) < 10 and cells(holders) <= _ALL_AT_ONCE and not is_traced:
         return [contract(list(factors), pending)]
     left = dict(enumerate(factors))
 
@@ -109,14 +110,14 @@ def _sum_along_one_axis(factors: list[Scores], dropped: set[Dim]) -> Scores:
 
     def reshaped(grid: Grid) -> Grid:
         rest = without(grid.dims, dropped)
+        if rest == grid.dims:
+            return grid
         data = laid_out(grid, (*rest, *dims)).reshape(shape_of((*rest, joined)))
         return arranged(data, (*rest, joined))
 
     within = [factor for factor in factors if dropped.issuperset(factor.dims)]
     others = [factor for factor in factors if factor not in within]
-    parts = [
-        f if dropped.isdisjoint(f.dims) else f.changed(reshaped) for f in (product(within), *others)
-    ]
+    parts = [factor.changed(reshaped) for factor in (product(within), *others)]
     return scores.sum_out(product(parts), {joined})
 
 

@@ -23,6 +23,9 @@ LOG_SMALLEST = -700.0
 """Above this, `exp` loses nothing in float64."""
 
 
+_STREAMS = 16
+
+
 class Linear(NamedTuple):
     """The weights themselves, which are zero or at least `exp(floor)`, and at most 1."""
 
@@ -38,7 +41,7 @@ class Pattern:
 
     def __init__(self, present: np.ndarray) -> None:
         self.shape, self.absent = present.shape, ~present
-        self.coordinates = np.unravel_index(np.flatnonzero(present), present.shape)
+        self.coordinates = np.unravel_index(_interleaved(np.flatnonzero(present)), present.shape)
         self._rows: dict[tuple[int, ...], np.ndarray] = {}
 
     def rows(self, axes: tuple[int, ...]) -> np.ndarray:
@@ -49,6 +52,12 @@ class Pattern:
                 flat = flat * self.shape[axis] + self.coordinates[axis]
             self._rows[axes] = flat
         return self._rows[axes]
+
+
+def _interleaved(places: np.ndarray) -> np.ndarray:
+    """Parts the entries of a row, since each addition to a row's total waits for the last."""
+    even = len(places) - len(places) % _STREAMS
+    return np.concatenate([places[:even].reshape(_STREAMS, -1).T.ravel(), places[even:]])
 
 
 class Sparse(NamedTuple):

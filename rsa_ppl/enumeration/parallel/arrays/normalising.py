@@ -114,11 +114,9 @@ class _TracedRows(Normalised):
         rows, void = without(scores.dims, over), everywhere(scores.void, over)
         self._scores = masked(scores, void, 0.0) if void else scores
         self._over, self._axes = over, axes_of(scores.dims, over)
-        shift = self._scores.peak(over)
-        shift = logspace.peak(self._scores.data, self._axes) if shift is None else shift
-        self._shifted = self._scores.data - shift
-        self._weights = Grid(scores.dims, jnp.exp(self._shifted))
-        total = self._weights.data.sum(self._axes, keepdims=True)
+        weights, shift = self._scores.traced_weights(over)
+        self._shifted, self._weights = self._scores.data - shift, Grid(scores.dims, weights)
+        total = jnp.expand_dims(logspace.total(weights, self._axes), self._axes)
         self._total = jnp.where(total > 0, total, 1.0)
         self.log_total = Scores(rows, (logspace.log(total) + shift).reshape(shape_of(rows)))
         if void:
@@ -127,7 +125,9 @@ class _TracedRows(Normalised):
     def log_probs(self) -> Scores:
         scores = self._scores
         result = Scores(scores.dims, self._shifted - jnp.log(self._total), scores.void)
-        result.estimate = scores.estimate and scores.estimate.normalised(scores.dims, self._over)
+        if scores.estimate:
+            shifted = Grid(scores.dims, self._shifted)
+            result.estimate = scores.estimate.normalised(shifted, self._over)
         return result
 
     def probs(self, summed: Any = ()) -> Grid:
@@ -147,7 +147,9 @@ class _SparseRows(Normalised):
         row, count = form.rows(rows), cells(rows)
         shift = logspace.group_peak(form.values, row, count)
         shifted = form.values - take(shift, row)
-        log_total = logspace.log(logspace.group_sum(namespace(shifted).exp(shifted), row, count))
+        self._weights, self._row = namespace(shifted).exp(shifted), row
+        self._total = logspace.group_sum(self._weights, row, count)
+        log_total = logspace.log(self._total)
         self.log_total = Scores(rows, (log_total + shift).reshape(shape_of(rows)))
         if is_traced(log_total):
             log_total = jnp.maximum(log_total, 0.0)
@@ -157,7 +159,8 @@ class _SparseRows(Normalised):
         return Scores.of(self._dims, self._form)
 
     def probs(self, summed: Any = ()) -> Grid:
-        values = namespace(self._form.values).exp(self._form.values)
+        total = namespace(self._total).where(self._total > 0, self._total, 1.0)
+        values = self._weights / take(total, self._row)
         data = self._form._replace(values=values, fill=np.float64(0.0)).dense()
         return Grid(
             without(self._dims, summed), data.sum(axes_of(self._dims, summed)) if summed else data

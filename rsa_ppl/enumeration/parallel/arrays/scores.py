@@ -78,9 +78,14 @@ class Scores(Grid):
             return None
         return Grid(self.dims, np.equal(self.data, -np.inf))
 
-    def peak(self, over: Any) -> Array:
-        """Nearly the highest score along some axes, if that is known without looking."""
-        return self.estimate and self.estimate.peak(self.dims, over)
+    def traced_weights(self, over: Any) -> tuple[Array, Array]:
+        """`exp(data - shift)`, and a `shift` that is near the highest score along `over`."""
+        if self.estimate is None:
+            shift, weights = logspace.peak(self.data, axes_of(self.dims, over)), None
+        else:
+            shift = self.estimate.peak(self.dims, over)
+            weights = self.estimate.weights(self.dims, shift)
+        return jnp.exp(self.data - shift) if weights is None else weights, shift
 
     def at(self, index: Mapping[Dim, Grid]) -> "Scores":
         form = self.form
@@ -146,7 +151,12 @@ def sum_out(scores: Scores, dropped: Any) -> Scores:
     if type(scores.form) is Linear:
         total = scores.form.weights.data.sum(axes_of(scores.dims, dropped))
         return Scores(without(scores.dims, dropped), np.log(total))
-    data = logspace.log_sum(scores.data, axes_of(scores.dims, dropped), scores.peak(dropped))
+    axes = axes_of(scores.dims, dropped)
+    if scores.estimate and axes:
+        weights, shift = scores.traced_weights(dropped)
+        data = logspace.log(logspace.total(weights, axes)) + shift.squeeze(axes)
+    else:
+        data = logspace.log_sum(scores.data, axes)
     return Scores(without(scores.dims, dropped), data, everywhere(scores.void, dropped))
 
 
