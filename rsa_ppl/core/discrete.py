@@ -106,6 +106,8 @@ class Categorical(Finite):
     def possible_options(self) -> np.ndarray:
         if self.ps is None or is_traced(self.ps):
             return np.arange(len(self.vs))
+        if {float, int}.issuperset(map(type, self.ps)):
+            return np.flatnonzero(self.ps)
         return np.array([i for i, p in enumerate(self.ps) if is_traced(p) or p > 0])
 
     _query_notes: object = None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import jax
 
+from rsa_ppl.core.collector import rare_collections
 from rsa_ppl.core.errors import LimitError, ModelError, show
 from rsa_ppl.core.fingerprint import CATCHES_TYPE_ERRORS, FLEETING, MUTATES, Reader
 from rsa_ppl.core.limits import limits
@@ -112,6 +113,7 @@ class nested_call:
         with ExitStack() as stack:
             stack.enter_context(_lock)
             stack.enter_context(deep_recursion())
+            stack.enter_context(rare_collections())
             query = Query(self._roots)
             if query.trace is None:  # Inside a transformation, changing precision is unreliable.
                 stack.enter_context(jax.enable_x64(True))

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import enum
+import itertools
 import numbers
 from collections import deque
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
@@ -85,6 +86,10 @@ def outcome_key(value: Any) -> Hashable:
     if isinstance(value, (tuple, list)):
         return (tuple if isinstance(value, tuple) else list, *map(outcome_key, value))
     return _uncommon_key(value)
+
+
+def outcome_keys(values: Sequence[Any]) -> Sequence[Hashable]:
+    return values if {str, int}.issuperset(map(type, values)) else list(map(outcome_key, values))
 
 
 def _uncommon_key(value: Any) -> Any:
@@ -170,7 +175,7 @@ def distinct_values(values: Sequence[Any], by_content: bool) -> tuple[list[Any],
     """
     kinds = set(map(type, values))
     if len(kinds) == 1 and kinds <= {str, int, bool}:
-        numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
+        numbers = dict(zip(dict.fromkeys(values), itertools.count()))
         return list(numbers), list(map(numbers.__getitem__, values))
     found: list[Any] = []
     alike: dict[Hashable, list[int]] = {}

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rsa_ppl.core.blame import add_world, no_possible_world
-from rsa_ppl.core.collector import rare_collections
 from rsa_ppl.core.discrete import RandomInteger
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.errors import name_of
@@ -43,7 +42,7 @@ def or_give_up(query: Query, function: Any, compute: Callable[[], T], *inputs: A
         raise GaveUp(query.notes[key][0])
     shared = SharedData(query, function, *inputs)
     try:
-        with rare_collections(), np.errstate(all="ignore"):  # We check for errors ourselves.
+        with np.errstate(all="ignore"):  # We check for errors ourselves.
             result = compute()
     except (*FINAL_ERRORS, NoPossibleWorld):
         shared.check()

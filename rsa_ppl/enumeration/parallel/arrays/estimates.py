@@ -30,6 +30,7 @@ from rsa_ppl.enumeration.parallel.arrays.grid import (
 )
 
 _WORTH_ESTIMATING = 500
+_WORTH_KEEPING = 100_000
 _MOST_SLACK = 100.0
 _ZERO = Grid((), np.float64(0.0))
 
@@ -110,7 +111,7 @@ class Estimate(NamedTuple):
             combine(np.add, shift, Grid(rows, extreme.reshape(shape_of(rows))))
             for shift, extreme in zip(self.shifts, self._extremes(shifted.dims, over))
         )
-        softmax = Softmax(shifted, *over, _ZERO) if len(over) == 1 else None
+        softmax = Softmax(shifted, next(iter(over)), _ZERO) if len(over) == 1 else None
         normalised = Estimate(self.scale, self.base, (up, down), 0.0, self.slack, softmax)
         return normalised._loosened(self.slack + math.log(cells(over)))
 
@@ -135,6 +136,8 @@ class Estimate(NamedTuple):
         shifted, axis, added = self.softmax
         # What underflows here is far too small to count in the softmax's total.
         weights = jnp.exp(shifted.on(dims) - (peak - self.offset))
+        if weights.size >= _WORTH_KEEPING:  # Or XLA fuses it into the sum, which is slower.
+            weights = jax.lax.optimization_barrier(weights)
         axes = axes_of(dims, (axis,))
         total = logspace.total(weights * jnp.exp(peak - self.offset), axes)
         return weights * (

@@ -125,7 +125,7 @@ def without(dims: Dims, dropped: Any) -> Dims:
 def arranged(data: Array, dims: Iterable[Dim]) -> Grid:
     """A grid from an array whose axes are in any order."""
     given = tuple(dims)
-    ordered = in_order(given)
+    ordered = in_order(given) if len(given) > 1 else given
     return Grid(ordered, data if ordered == given else data.transpose(*map(given.index, ordered)))
 
 
@@ -149,7 +149,20 @@ def counts(positions: Grid, dim: Dim) -> bool:
 
 def gather(grid: Grid, index: Mapping[Dim, Grid]) -> Grid:
     """Replaces each axis in `index` by the positions given for it."""
-    data, moved = grid.data, False
+    data = grid.data
+    renamed = []
+    for dim in grid.dims:  # The commonest cases first: other names for the axes, and a vector.
+        at = index.get(dim)
+        if at is None:
+            renamed.append(dim)
+        elif type(at) is Counting and len(at.dims) == 1 and at.dims[0].size == dim.size:
+            renamed.append(at.dims[0])
+        elif len(grid.dims) == 1 and at.dims and not counts(at, dim):
+            return Grid(at.dims, take(data, at.data))
+    if tuple(renamed) == grid.dims:
+        return grid
+    if len(set(renamed)) == len(grid.dims):
+        return arranged(data, renamed)
     axes: list[tuple[Dim, Grid | None]] = []
     for dim in grid.dims:
         positions = index.get(dim)
@@ -157,9 +170,6 @@ def gather(grid: Grid, index: Mapping[Dim, Grid]) -> Grid:
             data = data[(slice(None),) * len(axes) + (positions.data,)]
         else:
             axes.append((dim, positions))
-        moved = moved or positions is not None
-    if not moved:
-        return grid
     targets = [(dim,) if positions is None else positions.dims for dim, positions in axes]
     every = [dim for target in targets for dim in target]
     shared = {dim for dim in every if every.count(dim) > 1} if len(axes) > 1 else set()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -88,8 +89,13 @@ def _rows(dims: Dims, index: Grid, examples: np.ndarray | None) -> Rows:
     dim = Dim(cells(dims) if examples is None else len(examples), dims[0].label if dims else "")
     if examples is None and len(dims) <= 1:
         return Rows(dim, index, {old: Counting(dim) for old in dims})
-    places = np.arange(dim.size) if examples is None else examples
-    positions = np.unravel_index(places, shape_of(dims)) if dims else ()
+    if examples is None:  # Far quicker than dividing.
+        positions: Any = [
+            np.tile(np.arange(old.size).repeat(cells(dims[axis + 1 :])), cells(dims[:axis]))
+            for axis, old in enumerate(dims)
+        ]
+    else:
+        positions = np.unravel_index(examples, shape_of(dims)) if dims else ()
     return Rows(dim, index, {old: Grid((dim,), at) for old, at in zip(dims, positions)})
 
 

@@ -10,7 +10,7 @@ from rsa_ppl.core import logspace
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.traced_outcomes import holds_tracer
 from rsa_ppl.core.tracing import current_trace, is_traced, namespace
-from rsa_ppl.core.values import copy_value, distinct_values, field_of, outcome_key
+from rsa_ppl.core.values import copy_value, distinct_values, field_of, outcome_keys
 from rsa_ppl.enumeration.parallel.arrays import scores
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Counting,
@@ -155,9 +155,8 @@ class Batch:
         outcome = as_table(self.value)
         values, numbers = distinct_values(outcome.values, by_content=True)
         index, over = outcome.index, self.over
-        if type(index) is Counting and index.dims == over and cells(over) == len(values):
-            if len(over) == 1:
-                return Flat(self, over[0], values, self.log_probs, self.probs, self.rank)
+        if type(index) is Counting and index.dims == over and shape_of(over) == (len(values),):
+            return Flat(self, over[0], values, self.log_probs, self.probs, self.rank)
         codes, dim = Grid(index.dims, np.array(numbers)[index.data]), Dim(len(values))
 
         def log_probs() -> Scores:
@@ -200,7 +199,7 @@ class Flat(Batch):
             source.given, (dim,), value, log_probs, probs, evidence, rank, source.traced
         )
         self.dim, self.values = dim, values
-        self.positions = {outcome_key(value): at for at, value in enumerate(values)}
+        self.positions = dict(zip(outcome_keys(values), range(len(values))))
 
     def flat(self) -> "Flat":
         return self

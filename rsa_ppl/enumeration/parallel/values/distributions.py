@@ -1,5 +1,6 @@
 """Distributions that came out of a batch: a lifted one, and the plain one that `Infer` returns."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from rsa_ppl.core.limits import Limits, limits
 from rsa_ppl.core.query import deep_recursion
 from rsa_ppl.core.traced_outcomes import holds_tracer
 from rsa_ppl.core.tracing import current_trace, is_traced, namespace
-from rsa_ppl.core.values import outcome_key
+from rsa_ppl.core.values import outcome_keys
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Counting,
     Dim,
@@ -118,10 +119,10 @@ class Dists(Lifted):
     def lookup(self, value: Any, log: bool) -> Any:
         """The probability of `value` in each world, or its logarithm; None if JAX must compare."""
         flat, sought = self.flat(), as_table(value)
-        keys = list(map(outcome_key, sought.values))
+        keys = outcome_keys(sought.values)
         if current_trace() is not None and (flat.has_traced_values or any(map(holds_tracer, keys))):
             return None
-        found = [flat.positions.get(key, -1) for key in keys]
+        found = list(map(flat.positions.get, keys, repeat(-1)))
         positions = Grid(sought.index.dims, np.array(found)[sought.index.data])
         missing = Grid(positions.dims, positions.data < 0) if -1 in found else None
         index = {**self.index, flat.dim: Grid(positions.dims, np.maximum(positions.data, 0))}
