@@ -271,9 +271,9 @@ _CLASS_BOOKKEEPING = frozenset(
 
 def _is_record(value: Any) -> bool:
     """Whether a library's callable object holds data, as a NumPyro distribution does."""
-    return package_of(type(value).__module__) in ("numpyro", "scipy", "rsa_ppl") or isinstance(
-        value, np.vectorize
-    )
+    if isinstance(value, np.vectorize) or not hasattr(value, "__name__"):
+        return True
+    return package_of(type(value).__module__) in ("numpyro", "scipy", "rsa_ppl")
 
 
 @functools.lru_cache(maxsize=1024)

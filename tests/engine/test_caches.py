@@ -103,6 +103,19 @@ def test_what_a_wrapped_helper_reads(follows, wrap):
     follows(lambda: float(wrapped(np.ones(1))[0]), lambda: rates.insert(0, 0.75), remembered=False)
 
 
+def test_the_frame_behind_an_indexer(follows):
+    frame = pd.DataFrame({"p": [0.25]})
+    cells = frame.loc
+    follows(
+        lambda: cells[0, "p"], lambda: frame.update(pd.DataFrame({"p": [0.75]})), remembered=False
+    )
+
+
+def test_the_arguments_of_a_jax_partial(follows):
+    rates = [0.25]
+    follows(jax.tree_util.Partial(max, rates), lambda: rates.append(0.75))
+
+
 def test_an_attribute_of_a_metaclass(follows):
     class Meta(type):
         p = 0.25

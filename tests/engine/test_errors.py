@@ -20,6 +20,7 @@ from rsa_ppl import (
     factor,
     flip,
     gaussian,
+    limits,
     marginalize,
     observe,
     random_integer,
@@ -149,6 +150,15 @@ def test_a_misspelt_utterance_gets_a_hint(infer):
 def test_a_bad_query_lists_what_is_valid(query, phrases):
     with pytest.raises(ModelError, match=in_order(*phrases)):
         query()
+
+
+def test_agents_nested_without_end_are_named(infer, monkeypatch):
+    def deeper(n):
+        return Infer(lambda: sample(deeper(n + 1)))
+
+    monkeypatch.setattr(limits, "max_depth", 50)
+    with pytest.raises(LimitError, match=r"(?s)nested more than 50.*deeper"):
+        infer(lambda: sample(deeper(0)))
 
 
 def test_recursion_without_end(infer):

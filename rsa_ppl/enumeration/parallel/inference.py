@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rsa_ppl.core.blame import add_world, no_possible_world
+from rsa_ppl.core.blame import add_caller, add_world, no_possible_world
 from rsa_ppl.core.discrete import RandomInteger
 from rsa_ppl.core.distribution import Finite
-from rsa_ppl.core.errors import name_of
+from rsa_ppl.core.errors import LimitError, context_of, name_of
 from rsa_ppl.core.evidence import factor
 from rsa_ppl.core.query import Query, SharedData, running
 from rsa_ppl.enumeration.parallel.chunks import in_chunks
@@ -44,8 +44,10 @@ def or_give_up(query: Query, function: Any, compute: Callable[[], T], *inputs: A
     try:
         with np.errstate(all="ignore"):  # We check for errors ourselves.
             result = compute()
-    except (*FINAL_ERRORS, NoPossibleWorld):
+    except (*FINAL_ERRORS, NoPossibleWorld) as error:
         shared.check()
+        if isinstance(error, LimitError) and not context_of(error):
+            add_caller(error)
         raise
     except GiveUp as signal:
         reason = explanation(signal)
