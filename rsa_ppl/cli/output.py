@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rsa_ppl.core.distribution import Finite
-from rsa_ppl.core.values import fields_of
+from rsa_ppl.core.records import fields_of
 from rsa_ppl.report.fields import encode
 from rsa_ppl.report.labels import label, labels
 from rsa_ppl.report.summaries import summary

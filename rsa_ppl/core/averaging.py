@@ -8,8 +8,8 @@ import jax
 import numpy as np
 
 from rsa_ppl.core.errors import ModelError, show
+from rsa_ppl.core.records import fields_of
 from rsa_ppl.core.tracing import Array, Infinite, is_traced, namespace
-from rsa_ppl.core.values import fields_of
 
 _NUMERIC = (numbers.Real, np.generic, np.ndarray, jax.Array, Infinite)
 

@@ -12,9 +12,10 @@ from rsa_ppl.core import logspace
 from rsa_ppl.core.averaging import average
 from rsa_ppl.core.errors import ModelError, TracedValueError, show
 from rsa_ppl.core.query import running
+from rsa_ppl.core.records import field_of, fields_of
 from rsa_ppl.core.traced_outcomes import are_equal, holds_tracer
 from rsa_ppl.core.tracing import Array, Infinite, current_trace, is_traced, namespace
-from rsa_ppl.core.values import Identity, copy_value, field_of, fields_of, outcome_key
+from rsa_ppl.core.values import Identity, copy_value, outcome_key
 
 TIE = 1e-12
 """Log probabilities this close are equal but for rounding."""

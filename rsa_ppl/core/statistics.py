@@ -5,7 +5,8 @@ from typing import Any
 
 from rsa_ppl.core.averaging import average
 from rsa_ppl.core.foreign import as_distribution, as_finite
-from rsa_ppl.core.values import copy_value, field_of
+from rsa_ppl.core.records import field_of
+from rsa_ppl.core.values import copy_value
 
 
 def expectation(dist: Any, f: Callable[[Any], Any] | str | None = None) -> Any:

@@ -1,4 +1,4 @@
-"""When two outcomes are equal, and how an outcome is copied and taken apart."""
+"""When two outcomes are equal, and how an outcome is copied."""
 
 import copy
 import dataclasses
@@ -14,7 +14,6 @@ from typing import Any
 import jax
 import numpy as np
 
-from rsa_ppl.core.errors import ModelError, show, unknown
 from rsa_ppl.core.provenance import is_library, package_of
 from rsa_ppl.core.tracing import is_traced
 
@@ -116,7 +115,7 @@ def _uncommon_key(value: Any) -> Any:
         return _OwnEquality(value)
     if isinstance(value, Sequence):
         return kind, *map(outcome_key, value)
-    attributes = {} if callable(value) else _attributes(value)
+    attributes = {} if callable(value) else attributes_of(value)
     return _record_key(value, attributes) if attributes else Identity(value)
 
 
@@ -135,7 +134,7 @@ def _record_key(value: Any, fields: dict[str, Any]) -> Any:
         _enclosing.reset(token)
 
 
-def _attributes(value: Any) -> dict[str, Any]:
+def attributes_of(value: Any) -> dict[str, Any]:
     if isinstance(value, type(np)):
         return {}
     kind = type(value)
@@ -164,7 +163,7 @@ def interchangeable(first: Any, second: Any) -> bool:
     if isinstance(first, np.ndarray):
         return first.dtype == second.dtype
     if dataclasses.is_dataclass(first) and kind.__eq__ is not object.__eq__:
-        return interchangeable(_attributes(first), _attributes(second))
+        return interchangeable(attributes_of(first), attributes_of(second))
     return False
 
 
@@ -230,7 +229,7 @@ def copy_value(value: Any) -> Any:
         return value.copy()
     if _compares_by_content(value):
         duplicate = copy.copy(value)
-        for name, attribute in _attributes(value).items():
+        for name, attribute in attributes_of(value).items():
             object.__setattr__(duplicate, name, copy_value(attribute))
         return duplicate
     return value
@@ -242,41 +241,3 @@ def _compares_by_content(value: Any) -> bool:
     if kind.__eq__ is object.__eq__ or is_traced(value) or hasattr(kind, "__outcome_key__"):
         return False
     return kind.__hash__ is None or dataclasses.is_dataclass(kind)
-
-
-def _is_row(value: Any) -> bool:
-    return type(value).__name__ == "Series" and package_of(type(value).__module__) == "pandas"
-
-
-def fields_of(value: Any) -> dict[Any, Any] | None:
-    """The named parts of a record (a dict, named tuple, dataclass or plain object), else None."""
-    if isinstance(value, Mapping) or _is_row(value):
-        return dict(value)
-    if isinstance(value, tuple):
-        return dict(zip(value._fields, value)) if hasattr(value, "_fields") else None
-    if callable(value) or isinstance(value, enum.Enum) or hasattr(value, "__outcome_key__"):
-        return None
-    if type(value) in ATOMS or isinstance(value, (numbers.Number, np.ndarray, jax.Array)):
-        return None
-    return {k: v for k, v in _attributes(value).items() if not k.startswith("_")} or None
-
-
-def field_of(value: Any, key: Any) -> Any:
-    """What `marginalize` picks: a dict key, an attribute or a position."""
-    if isinstance(value, Mapping) or _is_row(value):
-        if key in value:
-            return value[key]
-    elif isinstance(key, str):
-        if hasattr(value, key) and not callable(getattr(type(value), key, None)):
-            return getattr(value, key)
-    elif isinstance(value, (Sequence, np.ndarray)) and isinstance(key, (int, np.integer)):
-        if -len(value) <= key < len(value):
-            return value[int(key)]
-        raise unknown("position", key, range(len(value)))
-    fields = fields_of(value)
-    if fields is None:
-        raise ModelError(
-            f"The outcome {show(value)} has no field {show(key)}: it is not a record. "
-            "Return a dict from the model, or pass a function of the outcome."
-        )
-    raise unknown("field", key, fields)

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from rsa_ppl.core.errors import ModelError, show
-from rsa_ppl.core.values import fields_of
+from rsa_ppl.core.records import fields_of
 from rsa_ppl.fitting.design import Design
 from rsa_ppl.fitting.labels import match_responses, read_numbers
 from rsa_ppl.fitting.responses import Choices, Ratings

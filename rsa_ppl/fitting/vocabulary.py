@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from rsa_ppl.core.provenance import is_library, is_library_function
-from rsa_ppl.core.values import ATOMS, fields_of
+from rsa_ppl.core.records import fields_of
+from rsa_ppl.core.values import ATOMS
 
 
 def vocabulary(agent: Any) -> set[Any]:

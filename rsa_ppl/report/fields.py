@@ -11,8 +11,9 @@ import numpy as np
 
 from rsa_ppl.core.errors import ModelError, show, unknown
 from rsa_ppl.core.foreign import as_finite
+from rsa_ppl.core.records import fields_of
 from rsa_ppl.core.tracing import is_traced
-from rsa_ppl.core.values import ATOMS, fields_of, outcome_key
+from rsa_ppl.core.values import ATOMS, outcome_key
 from rsa_ppl.report.labels import distinct, label, labels
 
 Kind = Literal["number", "boolean", "category"]

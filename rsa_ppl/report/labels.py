@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rsa_ppl.core.distribution import Finite
-from rsa_ppl.core.values import fields_of
+from rsa_ppl.core.records import fields_of
 
 
 def label(value: Any, nested: bool = False) -> str:

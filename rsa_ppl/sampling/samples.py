@@ -8,7 +8,8 @@ import numpy as np
 from rsa_ppl.core.distribution import Marginal, Outcomes
 from rsa_ppl.core.errors import ModelError
 from rsa_ppl.core.query import nested_call
-from rsa_ppl.core.values import copy_value, field_of, outcome_key
+from rsa_ppl.core.records import field_of
+from rsa_ppl.core.values import copy_value, outcome_key
 from rsa_ppl.core.world import Deterministic
 from rsa_ppl.sampling.sampler import sampling
 from rsa_ppl.sampling.worlds import UnweightedWorld

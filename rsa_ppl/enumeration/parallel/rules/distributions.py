@@ -9,9 +9,9 @@ import numpy as np
 from rsa_ppl.core.discrete import Categorical
 from rsa_ppl.core.evidence import observe
 from rsa_ppl.core.foreign import as_distribution
+from rsa_ppl.core.records import field_of
 from rsa_ppl.core.statistics import expectation, kl_divergence
 from rsa_ppl.core.tracing import is_traced, namespace
-from rsa_ppl.core.values import field_of
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Counting,
     Grid,

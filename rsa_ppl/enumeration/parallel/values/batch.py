@@ -8,9 +8,10 @@ import numpy as np
 
 from rsa_ppl.core import logspace
 from rsa_ppl.core.distribution import Finite
+from rsa_ppl.core.records import field_of
 from rsa_ppl.core.traced_outcomes import holds_tracer
 from rsa_ppl.core.tracing import current_trace, is_traced, namespace
-from rsa_ppl.core.values import copy_value, distinct_values, field_of, outcome_keys
+from rsa_ppl.core.values import copy_value, distinct_values, outcome_keys
 from rsa_ppl.enumeration.parallel.arrays import scores
 from rsa_ppl.enumeration.parallel.arrays.grid import (
     Counting,
