@@ -7,6 +7,7 @@ that need it.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from rsa_ppl.webppl import catalog
@@ -40,15 +41,12 @@ class Observations:
             for site in flow.sites.values()
             if isinstance(site, DistributionSite) and self.is_confusable(site.outcomes.shape)
         }
+        searches = {call for _, call in self.calls if self.is_searched(call)}
         # The calls whose distribution must list its support as WebPPL does.
         self.ordered = self.makers(ordered)
-        # The order of a result depends on that of each distribution that its model draws from.
-        pending = self.ordered | {call for _, call in self.calls if self.is_searched(call)}
-        while pending:
-            drawn = flow.effects_of[pending.pop()].shape
-            found = self.makers(self.sites(drawn, DistributionSite)) - self.ordered
-            self.ordered |= found
-            pending |= found
+        self.ordered |= self.drawn_from(self.ordered | searches)
+        # Those by whose scores a partial search ranks paths, so that they must round as it does.
+        self.ranking = self.drawn_from({call for call in searches if self.stops_early(call)})
 
         self.outgrowing = outgrowing_doubles(nodes, flow)
 
@@ -56,12 +54,25 @@ class Observations:
         # The expressions whose arrays and objects must be marked with their identity.
         self.tracked = self.makers(compared) if compared & self.copied_sites() else set()
 
+    def drawn_from(self, calls: Iterable[t.Node]) -> set[t.Node]:
+        """The makers of the distributions that these calls' models draw from, at any depth."""
+        pending, found = set(calls), set[t.Node]()
+        while pending:
+            drawn = self.flow.effects_of[pending.pop()].shape
+            new = self.makers(self.sites(drawn, DistributionSite)) - found
+            found |= new
+            pending |= new
+        return found
+
+    def stops_early(self, call: t.Call) -> bool:
+        keys = (self.flow.field_names(self.flow.shape(a)) or () for a in call.arguments)
+        return any("maxExecutions" in names for names in keys)
+
     def is_searched(self, call: t.Call) -> bool:
         """Whether this is an `Infer` that prints, or that stops early."""
         if catalog.callee_name(call.callee) not in ("Infer", "Enumerate"):
             return False
-        keys = (self.flow.field_names(self.flow.shape(a)) or () for a in call.arguments)
-        return "prints" in self.flow.effects_in(call) or any("maxExecutions" in k for k in keys)
+        return "prints" in self.flow.effects_in(call) or self.stops_early(call)
 
     def needs_order(self, call: t.Call) -> bool:
         """Whether this `Infer` must visit its worlds as WebPPL does."""
@@ -70,7 +81,8 @@ class Observations:
     def can_sort_later(self, call: t.Call) -> bool:
         """Whether a parallel run gives all but the order, which a second run can then find."""
         is_confusable = self.is_confusable(self.flow.outcomes(self.flow.shape(call)))
-        return not (self.has_state or is_confusable or self.is_searched(call))
+        is_stepwise = self.is_searched(call) or call in self.ranking
+        return not (self.has_state or is_confusable or is_stepwise)
 
     def is_confusable(self, shape: Shape, *, in_array: bool = False, depth: int = 4) -> bool:
         """Whether two different values of `shape` can have the same JSON, which WebPPL merges."""

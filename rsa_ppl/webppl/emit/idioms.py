@@ -283,6 +283,8 @@ def _distribution(use: Use) -> Code | None:
         return None
     if kind == "Categorical" and use.node in w.seen.ordered and not _is_in_order(use):
         return None
+    if kind == "Categorical" and use.node in w.seen.ranking and len(use) == 1:
+        return None  # Without weights, ours would round as `uniformDraw` does.
     names = catalog.DISTRIBUTIONS[kind]
     required = {"vs"} if kind == "Categorical" else set(names)
     first = use.arguments[0]

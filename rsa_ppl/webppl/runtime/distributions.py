@@ -82,15 +82,20 @@ def filing_order(outcomes: Sequence[Any]) -> list[int]:
     return sorted(range(len(outcomes)), key=rank)
 
 
-def filed_categorical(ps: Any = None, vs: Any = None) -> Distribution:
+class FiledCategorical(discrete.Categorical):
     """A `Categorical` that lists each value once, in WebPPL's order."""
-    given = discrete.Categorical(ps, vs)
-    totals: dict[Hashable, list[Any]] = {}
-    for value, weight in zip(given.vs, [1] * len(given.vs) if given.ps is None else given.ps):
-        totals.setdefault(filing_key(value), [value, 0])[1] += weight
-    rows = list(totals.values())
-    rows = [rows[position] for position in filing_order([value for value, _ in rows])]
-    return discrete.Categorical([weight for _, weight in rows], [value for value, _ in rows])
+
+    def __init__(self, ps: Any = None, vs: Any = None) -> None:
+        super().__init__(ps, vs)
+        self.given_ps, self.given_vs = [1] * len(self.vs) if self.ps is None else self.ps, self.vs
+        places: dict[Hashable, list[int]] = {}
+        for position, value in enumerate(self.vs):
+            places.setdefault(filing_key(value), []).append(position)
+        met = list(places.values())
+        self.groups = [met[at] for at in filing_order([self.vs[group[0]] for group in met])]
+        """Where each value stands in `given_vs`."""
+        self.ps = [sum(self.given_ps[at] for at in group) for group in self.groups]
+        self.vs = [self.given_vs[group[0]] for group in self.groups]
 
 
 class _Multinomial(sampling.Multinomial):
@@ -107,7 +112,7 @@ class _Multinomial(sampling.Multinomial):
         return Marginal(merge_equal([row.tolist() for row in reversed(counts)], scores[::-1]))
 
 
-_OWN: dict[str, Any] = {"Categorical": filed_categorical, "Multinomial": _Multinomial}
+_OWN: dict[str, Any] = {"Categorical": FiledCategorical, "Multinomial": _Multinomial}
 
 
 def constructor(name: str) -> Callable[..., Distribution]:
@@ -196,6 +201,8 @@ def field_of_distribution(dist: Any, name: str) -> Any:
         return dist.log_evidence
     if name == "params" and isinstance(dist, Marginal):
         return {"dist": get_dist(dist)}
+    if name == "params" and isinstance(dist, FiledCategorical):
+        return {"ps": _as_array(dist.given_ps), "vs": _as_array(dist.given_vs)}
     if name == "params" and type(dist).__name__ in PARAMETERS:
         return {key: _as_array(getattr(dist, key)) for key in PARAMETERS[type(dist).__name__]}
     if name == "supp" and isinstance(dist, Marginal):
@@ -211,4 +218,4 @@ def _as_array(value: Any) -> Any:
 
 def deserialize_dist(text: Any) -> Distribution:
     fields = parse_json(text)
-    return filed_categorical(fields["probs"], fields["support"])
+    return FiledCategorical(fields["probs"], fields["support"])

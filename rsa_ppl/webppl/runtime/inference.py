@@ -13,13 +13,15 @@ import numpy as np
 import rsa_ppl
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.core.errors import LimitError, ModelError, NotEnumerableError, name_of, unknown
+from rsa_ppl.core.query import running
 from rsa_ppl.core.world import memory
 from rsa_ppl.sampling import Samples, estimate_log_evidence
+from rsa_ppl.webppl.runtime import rounding
 from rsa_ppl.webppl.runtime.coercion import number, string, truthy
 from rsa_ppl.webppl.runtime.distributions import score
 from rsa_ppl.webppl.runtime.operators import get
 from rsa_ppl.webppl.runtime.order import Unsorted, in_order
-from rsa_ppl.webppl.runtime.worlds import Model, Search, filed, is_searching, sorted_as_met
+from rsa_ppl.webppl.runtime.worlds import Model, Search, filed, sorted_as_met
 
 _EXACT = {"maxExecutions": "max_executions", "strategy": "strategy"}
 _CHAIN = {"samples": "samples", "burn": "burn", "lag": "lag"}
@@ -190,13 +192,16 @@ def sample(dist: Any) -> Any:
 
 def sample_with_factor(dist: Any, weigh: Callable[[Any], Any]) -> Any:
     """Weighs each value before drawing, so a partial search ranks paths by both."""
-    if not is_searching():
+    world = running.world
+    if not isinstance(world, Search):
         value = rsa_ppl.sample(dist)
         rsa_ppl.factor(weigh(value))
         return value
     finite = in_order(dist)
     options = list(finite.options())
-    scores = finite.option_scores() + np.array([weigh(value) for value in options], dtype=float)
+    weights = np.array([weigh(value) for value in options], dtype=float)
+    # The options take over the path's score, so that the three terms add up in WebPPL's order.
+    scores, world.score = world.score + rounding.scores_of(finite) + weights, 0.0
     return rsa_ppl.sample(_Unnormalized(options, scores))
 
 

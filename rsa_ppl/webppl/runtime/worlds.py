@@ -19,6 +19,7 @@ from rsa_ppl.core.values import copy_value, outcome_key
 from rsa_ppl.core.world import Impossible
 from rsa_ppl.enumeration.replay import Replay
 from rsa_ppl.enumeration.search import every_world, first_worlds
+from rsa_ppl.webppl.runtime import rounding
 from rsa_ppl.webppl.runtime.distributions import filing_key, filing_order, is_filed_first
 from rsa_ppl.webppl.runtime.order import Unsorted, in_order
 
@@ -42,7 +43,7 @@ class _EveryOption(Finite):
         return self._dist.option(position)
 
     def option_scores(self) -> Any:
-        return self._dist.option_scores()
+        return rounding.scores_of(self._dist)
 
     def possible_options(self) -> np.ndarray:
         return np.arange(len(self.options()))[:: self._step]
@@ -116,13 +117,21 @@ class Search(Replay):
 
 def filed(worlds: Sequence[World]) -> Marginal:
     """The distribution of the worlds' values, merged and listed as in WebPPL."""
-    first: dict[Hashable, Any] = {}
-    values = [first.setdefault(filing_key(value), value) for value, _ in worlds]
-    weights = [weight for _, weight in worlds]
+    met: dict[Hashable, tuple[Any, list[Any]]] = {}
+    for value, weight in worlds:
+        met.setdefault(filing_key(value), (value, []))[1].append(weight)
+    rows = list(met.values())
+    rows = [rows[position] for position in filing_order([value for value, _ in rows])]
     with nested_call():  # For its double precision.
-        scores, log_evidence = logspace.normalize(namespace(*weights).asarray(weights, dtype=float))
-        merged, scores, _ = merge_equal(values, scores)
-        return _reordered(merged, scores, filing_order(merged), log_evidence)
+        if all(isinstance(weight, float) for _, weight in worlds):
+            values = [value for value, _ in rows]
+            scores, log_evidence = rounding.normalized([group for _, group in rows])
+        else:
+            values = [value for value, group in rows for _ in group]
+            weights = [weight for _, group in rows for weight in group]
+            array = namespace(*weights).asarray(weights, dtype=float)
+            scores, log_evidence = logspace.normalize(array)
+        return Marginal(merge_equal(values, scores), log_evidence)
 
 
 def sorted_as_met(dist: Finite, model: Model) -> Marginal:
@@ -146,10 +155,6 @@ def sorted_as_met(dist: Finite, model: Model) -> Marginal:
 
 def _reordered(values: list[Any], scores: Any, order: list[int], log_evidence: Any) -> Marginal:
     return Marginal(merge_equal([values[i] for i in order], scores[np.array(order)]), log_evidence)
-
-
-def is_searching() -> bool:
-    return bool(_searches.get())
 
 
 def is_replaying() -> bool:
