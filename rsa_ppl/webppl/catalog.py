@@ -41,8 +41,9 @@ OUTPUTS: dict[str, str] = {
     **_named("viz.", "viz", " ".join(VIZ_KINDS)),
 }
 
-_TENSOR_FUNCTIONS = """abs add diagonal div dot exp get log mul neg pow reshape sigmoid softmax sqrt
-    sub sumreduce tanh toScalars transpose"""
+_TENSOR_FUNCTIONS = """abs add ceil cholesky concat cos determinant diagonal div dot exp floor
+    fromScalars get inverse log max min mul neg pow range reshape sigmoid sin softmax sqrt sub
+    sumreduce tanh toScalars transpose"""
 
 _SCALAR_FUNCTIONS = """abs acos acosh asin asinh atan atan2 atanh ceil cos cosh exp floor isFinite
     isNaN log max min pow round sigmoid sin sinh sqrt sum tan tanh"""

@@ -19,7 +19,7 @@ from rsa_ppl.webppl.analysis.shapes import Shape, union
 from rsa_ppl.webppl.syntax import tree as t
 
 _READ_ORDER = {".support", "MAP", ".MAP", ".getDist", "JSON.stringify", "serializeDist"}
-_READ_ORDER |= {"String", ".toString", ".join"}
+_READ_ORDER |= {"String", ".toString", ".join", "util.serialize"}
 _REMEMBER = {"mem", "globalStore", "makeBetaBernoulli", "makeDirichletDiscrete"}
 
 _FIND_ONE = {".indexOf", ".lastIndexOf", ".includes", "_.includes", "_.indexOf", "_.lastIndexOf"}
@@ -144,7 +144,7 @@ class Observations:
             if isinstance(node, t.Binary) and node.operator == "+":
                 shapes = [self.flow.shape(node.left), self.flow.shape(node.right)]
                 seen += [shape._replace(opaque=False) for shape in shapes]
-            elif isinstance(node, t.Member) and node.name in ("params", "supp"):
+            elif isinstance(node, t.Member) and self.can_read_listing(node):
                 seen.append(self.flow.shape(node.target))
             elif (
                 isinstance(node, t.Name)
@@ -152,7 +152,21 @@ class Observations:
                 and not any(call.callee is node for _, call in self.calls)
             ):
                 return {s for s in self.flow.sites.values() if isinstance(s, DistributionSite)}
-        return {site for shape in seen for site in self.sites(shape, DistributionSite)}
+        return {site for shape in seen for site in self.distributions_in(shape)}
+
+    def can_read_listing(self, node: t.Member) -> bool:
+        names = self.flow.shape(node.key).strings or () if node.computed else [node.name]
+        return "params" in names or "supp" in names
+
+    def distributions_in(self, shape: Shape) -> set[Any]:
+        """Those inside arrays and objects too, since text spells them all out."""
+        found = self.sites(shape, DistributionSite) | shape.sites
+        pending = set(found)
+        while pending:
+            new = {s for cell in self.flow.contents(pending.pop()) for s in cell.shape.sites}
+            pending |= new - found
+            found |= new
+        return {site for site in found if isinstance(site, DistributionSite)}
 
     def compared_sites(self, nodes: list[t.Node]) -> set[Any]:
         flow = self.flow

@@ -184,7 +184,15 @@ def stringify(value: Any = None, replacer: Any = None, space: Any = None) -> Any
 
 def serialize(value: Any) -> str:
     """The text under which WebPPL files an outcome."""
-    return string(_json(value, "", ""))
+    return string(_json(_with_named_infinities(value), "", ""))
+
+
+def _with_named_infinities(value: Any) -> Any:
+    if isinstance(value, ARRAY):
+        return [_with_named_infinities(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _with_named_infinities(item) for key, item in value.items()}
+    return string(value) if isinstance(value, float) and math.isinf(value) else value
 
 
 def _json(value: Any, step: str, indent: str) -> str | None:

@@ -201,6 +201,8 @@ def field_of_distribution(dist: Any, name: str) -> Any:
         return dist.log_evidence
     if name == "params" and isinstance(dist, Marginal):
         return {"dist": get_dist(dist)}
+    if name == "params" and type(dist) is discrete.Categorical:
+        dist = FiledCategorical(dist.ps, dist.vs)
     if name == "params" and isinstance(dist, FiledCategorical):
         return {"ps": _as_array(dist.given_ps), "vs": _as_array(dist.given_vs)}
     if name == "params" and type(dist).__name__ in PARAMETERS:

@@ -15,6 +15,7 @@ from rsa_ppl.webppl.runtime.coercion import (
     HiddenKey,
     entries,
     integer,
+    is_index,
     keys,
     number,
     string,
@@ -84,9 +85,13 @@ def assign(target: Any, *sources: Any) -> Any:
 
 
 def define_property(target: Any, key: Any, descriptor: Any) -> Any:
-    name, fields = string(key), expect(target, (dict,), "defineProperty")
     if "get" in descriptor or "set" in descriptor:
         raise ModelError("A property cannot have a getter or a setter. Give it a value.")
+    name = string(key)
+    if isinstance(target, list) and is_index(name) and int(name) <= len(target):
+        splice(target, name, 1, descriptor.get("value", get(target, name)))
+        return target
+    fields = expect(target, (dict,), "defineProperty")
     is_listed = truthy(descriptor.get("enumerable", name in keys(fields)))
     value = descriptor.get("value", fields.get(name))
     if is_listed != (name in keys(fields)):

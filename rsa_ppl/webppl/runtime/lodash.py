@@ -10,6 +10,5 @@ from rsa_ppl.webppl.runtime.sealing import seal
 
 to_array, to_pairs, to_number = coercion.values, coercion.entries, coercion.number
 is_nan, is_finite, is_integer = maths.is_nan_number, maths.is_finite_number, maths.is_integer
-parse_int = maths.parse_int
 
 seal(__name__)

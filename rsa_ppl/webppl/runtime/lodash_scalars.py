@@ -140,3 +140,7 @@ def ends_with(text: Any = None, suffix: Any = None, end: Any = None) -> bool:
 
 def capitalize(text: Any = None) -> str:
     return to_string(text).capitalize()
+
+
+def parse_int(text: Any = None, radix: Any = None) -> float:
+    return maths.parse_int(text, radix)

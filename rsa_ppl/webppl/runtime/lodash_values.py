@@ -30,7 +30,7 @@ from rsa_ppl.webppl.runtime.methods import is_array
 def as_function(shorthand: Any) -> Callable[[Any], Any]:
     if callable(shorthand):
         takes_index = len(inspect.signature(methods.native(shorthand)).parameters) > 1
-        if takes_index and shorthand.__name__ not in ("parse_int", "trim"):
+        if takes_index and not methods.ignores_index(shorthand):
             raise ModelError("lodash would pass this function an index too. Use WebPPL's map.")
         return shorthand
     if isinstance(shorthand, dict):

@@ -29,9 +29,16 @@ def native(function: Any) -> Callable[..., Any]:
     return function
 
 
+def ignores_index(function: Any) -> bool:
+    """Some of lodash's functions notice that they are a callback. JavaScript's own do not."""
+    return "lodash" in function.__module__ and function.__name__ in ("parse_int", "trim")
+
+
 def _callback(function: Any) -> Callable[[Any, int], Any]:
     """A native function as an array's methods call it, with the element and its position."""
     count = len(inspect.signature(native(function)).parameters)
+    if ignores_index(function):
+        count = 1
     return lambda item, index: function(*(item, index)[:count])
 
 

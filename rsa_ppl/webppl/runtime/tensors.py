@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from rsa_ppl.core.errors import ModelError
 from rsa_ppl.core.tracing import is_traced, namespace
+from rsa_ppl.webppl.runtime.coercion import ARRAY
 from rsa_ppl.webppl.runtime.coercion import dims as dims
 from rsa_ppl.webppl.runtime.methods import checked_length
 
@@ -47,15 +50,30 @@ def id_matrix(size: Any) -> Any:
 
 
 def one_hot(index: Any, size: Any) -> Any:
-    return Vector([position == index for position in range(checked_length(size))])
+    return Vector([position == index for position in builtins.range(checked_length(size))])
 
 
 def to_scalars(tensor: Any) -> list[Any]:
     return list(tensor.ravel()) if is_traced(tensor) else tensor.ravel().tolist()
 
 
-def concat(tensors: Any) -> Any:
-    return Vector([number for tensor in tensors for number in to_scalars(tensor)])
+def _listed(arguments: tuple[Any, ...]) -> Any:
+    """WebPPL takes one array, or its items one by one."""
+    return arguments[0] if len(arguments) == 1 and isinstance(arguments[0], ARRAY) else arguments
+
+
+def from_scalars(*numbers: Any) -> Any:
+    return Vector(_listed(numbers))
+
+
+def concat(*tensors: Any) -> Any:
+    return Vector([number for tensor in _listed(tensors) for number in to_scalars(tensor)])
+
+
+def range(tensor: Any, start: Any, end: Any) -> Any:
+    if not 0 <= start <= end <= tensor.size:
+        raise ModelError(f"A tensor of {tensor.size} numbers has no range from {start} to {end}.")
+    return tensor.ravel()[int(start) : int(end)]
 
 
 def get(tensor: Any, index: Any) -> Any:
@@ -80,6 +98,18 @@ def diagonal(vector: Any) -> Any:
     return namespace(vector).diag(vector)
 
 
+def inverse(matrix: Any) -> Any:
+    return namespace(matrix).linalg.inv(matrix)
+
+
+def determinant(matrix: Any) -> Any:
+    return to_scalars(namespace(matrix).linalg.det(matrix))[0]
+
+
+def cholesky(matrix: Any) -> Any:
+    return namespace(matrix).linalg.cholesky(matrix)
+
+
 def _elementwise(name: str) -> Callable[..., Any]:
     def operation(tensor: Any, *others: Any) -> Any:
         # WebPPL pairs entries by position, and never broadcasts.
@@ -94,6 +124,8 @@ add, sub, mul, div, pow = map(_elementwise, ("add", "subtract", "multiply", "div
 neg, exp, log, sqrt, abs, tanh = map(
     _elementwise, ("negative", "exp", "log", "sqrt", "abs", "tanh")
 )
+floor, ceil, sin, cos = map(_elementwise, ("floor", "ceil", "sin", "cos"))
+min, max = map(_elementwise, ("minimum", "maximum"))
 
 
 def sigmoid(tensor: Any) -> Any:
