@@ -246,9 +246,11 @@ def _parts(value: Any) -> tuple[int, list[Any]]:
         return 0, [value.fget, value.fset]
     if isinstance(value, functools.cached_property):
         return 0, [value.func]
+    if isinstance(value, (classmethod, staticmethod)):
+        return 0, [value.__func__]
     if callable(value) and is_library(type(value).__module__) and not _is_record(value):
         module = getattr(value, "__module__", None) or getattr(type(value), "__module__", None)
-        if hasattr(value, "__wrapped__"):  # `jax.jit`, `lru_cache`, `staticmethod`.
+        if hasattr(value, "__wrapped__"):  # `jax.jit`, `lru_cache`.
             keeps_results = hasattr(value, "cache_info")
             return (
                 (0, []) if is_library(module) else (FLEETING * keeps_results, [value.__wrapped__])
@@ -256,8 +258,6 @@ def _parts(value: Any) -> tuple[int, list[Any]]:
         if isinstance(value, np.ufunc) and value.__name__.endswith("(vectorized)"):
             return FLEETING, []
         return _library_flags(module, getattr(value, "__name__", "")), []
-    if isinstance(value, classmethod):
-        return 0, [value.__func__]
     flags, parts = _state(value)
     return flags, [type(value), *parts]
 
@@ -303,6 +303,8 @@ def _function_parts(function: FunctionType) -> tuple[int, list[Any]]:
         wraps_user_code = not is_library(function.__module__) or package_of(module) == "rsa_ppl"
         wrapped = [vars(function).get(name) for name in ("__wrapped__", "registry")]
         return _library_flags(module, function.__code__.co_name), parts * wraps_user_code + wrapped
+    if function.__code__.co_qualname.startswith("__create_fn__"):  # Written by `dataclass`.
+        return 0, [*parts, function.__defaults__, function.__kwdefaults__]
     effects, variables = effects_of(function.__code__), function.__globals__
     parts += function.__defaults__ or ()
     for named in (function.__kwdefaults__ or {}, function.__dict__):

@@ -3,8 +3,8 @@
 import functools
 import sys
 import types
-from collections import defaultdict, deque
-from dataclasses import dataclass
+from collections import defaultdict, deque, namedtuple
+from dataclasses import dataclass, make_dataclass
 
 import jax
 import numpy as np
@@ -101,6 +101,22 @@ def test_what_a_wrapped_helper_reads(follows, wrap):
     rates = [0.25]
     wrapped = wrap(lambda x: x * rates[0])
     follows(lambda: float(wrapped(np.ones(1))[0]), lambda: rates.insert(0, 0.75), remembered=False)
+
+
+@pytest.mark.parametrize("kind", [namedtuple("Rate", "p"), make_dataclass("Rate", ["p"])])
+def test_a_list_of_records(follows, kind):
+    rates = [kind(0.25)]
+    follows(lambda: rates[0].p, lambda: rates.insert(0, kind(0.75)))
+
+
+def test_what_a_constructor_reads(follows):
+    rates = [0.25]
+
+    class Rate(float):
+        def __new__(cls):
+            return super().__new__(cls, rates[0])
+
+    follows(lambda: float(Rate()), lambda: rates.insert(0, 0.75))
 
 
 def test_the_frame_behind_an_indexer(follows):

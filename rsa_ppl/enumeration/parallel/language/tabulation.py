@@ -175,7 +175,8 @@ def tabulate(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, Any
             and Reader(run.query.reader).read(functions).flags & SEES_IDENTITY
         ):
             raise Abandon("passes a container of draws to a function that compares with `is`")
-    shared = SharedData(run.query, functions, keywords, columns)
+    every = itertools.chain(functions, keywords, *columns) if run.query.may_mutate else ()
+    shared = SharedData(run.query, list({id(v): v for v in every if type(v) not in ATOMS}.values()))
     outcomes, draws, weighs, continuous = [], False, False, set()
     for each, named, *positional in zip(functions, keywords, *columns):
         world, values, scores = _RowWorld(run), [], []
