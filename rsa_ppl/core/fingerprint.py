@@ -5,6 +5,7 @@ at C speed; whatever has an identity (a function, a class, an object) is a node 
 cycles end and a query reads each node once.
 """
 
+import copyreg
 import functools
 import itertools
 import marshal
@@ -129,7 +130,8 @@ class Reader:
             return result
         try:
             return _Digester(self, memo=False).digest(value)
-        except (ValueError, RecursionError):  # A container that holds itself.
+        except (ValueError, RecursionError, KeyError):
+            # Without a memo, pickle fails on a container that holds itself, and on 50 frozensets.
             return _Digester(self, memo=True).digest(value)
 
     def changed_since(self, earlier: "Reader") -> Any:
@@ -201,7 +203,7 @@ class _Digester(pickle.Pickler):
         if kind is functools.partial or _compares_by_content(kind):
             flags, parts = _state(value)
             result.flags |= flags
-            return kind, parts
+            return kind, parts, flags & FLEETING and result.name(value)  # Its parts may not tell.
         result.links.append(value)
         return "object", result.name(value)
 
@@ -347,11 +349,12 @@ def _state(value: Any) -> tuple[int, list[Any]]:
     if is_library(kind.__module__) and package_of(kind.__module__) not in PURE_PACKAGES:
         return MUTATES | FLEETING, []
     try:
-        reduced = value.__reduce_ex__(4)
+        registered = copyreg.dispatch_table.get(kind)
+        reduced: Any = registered(value) if registered else value.__reduce_ex__(4)
     except Exception:
         return MUTATES | FLEETING, [getattr(value, "__dict__", None)]
     if isinstance(reduced, str):
-        return 0, []
+        return 0, [reduced]
     parts = [list(part) if isinstance(part, Iterator) else part for part in reduced[1:]]
     if len(parts) > 1 and type(parts[1]) is dict:
         parts[1] = stored_attributes(kind, parts[1]) or None

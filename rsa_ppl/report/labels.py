@@ -16,7 +16,7 @@ def label(value: Any, nested: bool = False) -> str:
     if isinstance(value, (np.generic, np.ndarray)):
         value = value.tolist()
     if isinstance(value, enum.Enum):
-        return value.name
+        return value.name or str(value)  # An empty `Flag` has no name.
     if isinstance(value, str):
         return value if value.isprintable() and value.strip() == value != "" else repr(value)
     if isinstance(value, float):

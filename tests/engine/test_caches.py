@@ -1,6 +1,7 @@
 """A cached result is used again until something that it read has changed, and no longer."""
 
 import functools
+import re
 import sys
 import types
 from collections import defaultdict, deque, namedtuple
@@ -107,6 +108,11 @@ def test_what_a_wrapped_helper_reads(follows, wrap):
 def test_a_list_of_records(follows, kind):
     rates = [kind(0.25)]
     follows(lambda: rates[0].p, lambda: rates.insert(0, kind(0.75)))
+
+
+def test_a_list_of_many_frozensets(follows):
+    groups = [frozenset({n}) for n in range(200)]
+    follows(lambda: len(groups[-1]) / 4, lambda: groups.append(frozenset("abc")))
 
 
 def test_what_a_constructor_reads(follows):
@@ -227,6 +233,28 @@ def test_arguments_match_by_contents_and_type():
     words.append("all")
     values = [words, 1, 1.0, True, 0.0, -0.0, [1], (1,), np.ones(1), np.ones(1, int), "1"]
     assert [shown(value) for value in values] == [repr(value) for value in values]
+
+
+class Unreadable:
+    __slots__ = ("n",)
+
+    def __init__(self, n):
+        self.n = n
+
+    def __eq__(self, other):
+        return self.n == other.n
+
+    def __reduce_ex__(self, protocol):
+        raise TypeError
+
+    def __repr__(self):
+        return f"Unreadable({self.n})"
+
+
+@pytest.mark.parametrize("kind", [re.compile, Unreadable])
+def test_arguments_that_pickle_cannot_read_by_itself_stay_apart(infer, kind):
+    shown, values = cache(lambda value: repr(value)), [kind("a"), kind("b")]
+    assert infer(lambda: shown(values[random_integer(2)])).support() == list(map(repr, values))
 
 
 def test_results_leave_as_copies():
