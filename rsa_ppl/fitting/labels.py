@@ -29,7 +29,7 @@ class Lexicon:
         for value in values:
             self._exact.setdefault(_rounded_key(value), value)
             if isinstance(value, enum.Enum):
-                self._folded[folded(value.name)].append(value)
+                self._folded[folded(value.name or str(value))].append(value)
             elif isinstance(value, str):
                 self._folded[folded(value)].append(value)
 

@@ -1,13 +1,17 @@
 """Writes random nested models as Python source, and compares the two enumerators on them."""
 
+import importlib
 import itertools
 import linecache
 import math
+import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 import rsa_ppl
+from rsa_ppl.core import logspace
 
 HEADER = """
 import math
@@ -199,6 +203,31 @@ def load(source):
     linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
     exec(compile(source, name, "exec"), variables)
     return variables
+
+
+THRESHOLDS = {
+    "LARGE",
+    "_LARGE",
+    "_LARGE_UNDER_JAX",
+    "_ALL_AT_ONCE",
+    "_DENSE_GROUPING",
+    "_MANY_LOOKUPS",
+    "_WORTH_A_MATRIX_PRODUCT",
+    "_WORTH_COMPACTING",
+    "_WORTH_ESTIMATING",
+}
+
+
+@contextmanager
+def every_array_large():
+    """Sends small programs down the routes that the engine keeps for large ones."""
+    importlib.import_module("rsa_ppl.inference")
+    engine = [m for name, m in sys.modules.items() if name.startswith("rsa_ppl.enumeration")]
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (*engine, logspace):
+            for name in THRESHOLDS.intersection(vars(module)):
+                patch.setattr(module, name, 2)
+        yield
 
 
 def answer(model, **options):

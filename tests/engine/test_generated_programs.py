@@ -1,6 +1,6 @@
 """The parallel enumerator against the sequential one, on programs that nobody wrote."""
 
-from engine.programs import Writer, assert_enumerators_agree, load
+from engine.programs import Writer, assert_enumerators_agree, every_array_large, load
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -26,6 +26,13 @@ def test_same_when_cut_into_chunks(source):
         assert_enumerators_agree(source)
     finally:
         limits.max_cells = usual
+
+
+@settings(seeded, max_examples=150)
+@given(programs)
+def test_same_on_the_routes_for_large_arrays(source):
+    with every_array_large():
+        assert_enumerators_agree(source)
 
 
 def test_most_programs_do_run_in_parallel():
