@@ -16,7 +16,7 @@ import numpy as np
 from rsa_ppl.core import discrete
 from rsa_ppl.core.distribution import Finite
 from rsa_ppl.webppl.runtime.distributions import FiledCategorical
-from rsa_ppl.webppl.runtime.fdlibm import exp, log
+from rsa_ppl.webppl.runtime.maths import exp, log
 
 _SMALLEST_SCORE = -700
 """Below this a probability loses digits, so the score is kept as it is."""
