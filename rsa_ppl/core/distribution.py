@@ -15,7 +15,7 @@ from rsa_ppl.core.query import running
 from rsa_ppl.core.records import field_of, fields_of
 from rsa_ppl.core.traced_outcomes import are_equal, holds_tracer
 from rsa_ppl.core.tracing import Array, Infinite, current_trace, is_traced, namespace
-from rsa_ppl.core.values import Identity, copy_value, outcome_key
+from rsa_ppl.core.values import Identity, copy_value, outcome_key, outcome_keys
 
 TIE = 1e-12
 """Log probabilities this close are equal but for rounding."""
@@ -62,10 +62,10 @@ class Outcomes(NamedTuple):
     positions: dict[Hashable, int]
 
 
-def merge_equal(values: Sequence[Any], scores: Array) -> Outcomes:
-    """Adds up the weights of equal values. The first of them stands for all."""
+def merge_equal(values: Sequence[Any], scores: Array, keys: Sequence[Hashable] = ()) -> Outcomes:
+    """Adds up the weights of equal values, whose `keys` may be known. The first stands for all."""
     positions: dict[Hashable, int] = {}
-    groups = [positions.setdefault(outcome_key(value), len(positions)) for value in values]
+    groups = [positions.setdefault(key, len(positions)) for key in keys or outcome_keys(values)]
     if len(positions) == len(groups):
         return Outcomes(list(values), scores, positions)
     first = dict(zip(reversed(groups), reversed(values)))

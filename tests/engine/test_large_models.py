@@ -127,6 +127,12 @@ def test_a_count_of_200_flips():
     )
 
 
+def test_a_count_that_would_fill_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "max_cells", 200_000)
+    with pytest.raises(LimitError, match="150 x 2 values"):
+        Infer(lambda: sum(flip() for _ in range(150)))
+
+
 def test_a_loop_of_300_steps_with_impossible_states():
     @cache
     def move(place):

@@ -86,6 +86,7 @@ class Run(World, enum):
         """Which options of the n-th site this run covers, when the worlds come in chunks."""
         self.continuous: Callable[[Any, int], Any] | None = None
         self.continuous_draws = 0
+        self.cells_of_totals = 0
         self.interrupted = False
 
     # Ordinary code that runs under this handler by accident, as a property does, may not draw.

@@ -14,7 +14,7 @@ from rsa_ppl.enumeration.parallel.arrays.scores import Scores
 from rsa_ppl.enumeration.parallel.language.scopes import Closure
 from rsa_ppl.enumeration.parallel.language.tabulation import apply
 from rsa_ppl.enumeration.parallel.run import UNREACHED, Run, negated
-from rsa_ppl.enumeration.parallel.signals import NoWorldHere
+from rsa_ppl.enumeration.parallel.signals import Abandon, NoWorldHere
 from rsa_ppl.enumeration.parallel.values.conversion import as_numbers, merge, merge_numbers
 from rsa_ppl.enumeration.parallel.values.distributions import Dists
 from rsa_ppl.enumeration.parallel.values.lifted import Cases, Lifted, Numbers, Struct, Table, moved
@@ -23,6 +23,7 @@ ALWAYS_TRUE = (Struct, Closure, Dists)
 
 _TOO_MANY_AXES = 4
 _WORTH_COMPACTING = 256
+_ARRAYS_OF_TOTALS = 8
 
 
 def truth(run: Run, value: Any) -> bool | Grid:
@@ -93,6 +94,9 @@ def compacted(run: Run, value: Any) -> Any:
         or not _WORTH_COMPACTING <= size * rows.dim.size <= limits.max_cells / 4
     ):
         return value
+    run.cells_of_totals += size * rows.dim.size
+    if run.cells_of_totals > _ARRAYS_OF_TOTALS * limits.max_cells:  # They all stay until the end.
+        raise Abandon("keeps a running total that takes too many values for too long")
     scores = combine(lambda a, b: np.where(a == b, 0.0, -np.inf), rows.index, Counting(rows.dim))
     positions = run.choose(rows.dim, Scores(scores.dims, scores.data))
     return moved(value.moved(rows.examples), {rows.dim: positions})

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from rsa_ppl.core import logspace
-from rsa_ppl.core.distribution import Finite
+from rsa_ppl.core.distribution import Finite, Outcomes, merge_equal
 from rsa_ppl.core.records import field_of
 from rsa_ppl.core.traced_outcomes import holds_tracer
 from rsa_ppl.core.tracing import current_trace, is_traced, namespace
@@ -154,10 +154,14 @@ class Batch:
 
     def _flattened(self) -> "Flat":
         outcome = as_table(self.value)
-        values, numbers = distinct_values(outcome.values, by_content=True)
+        values, keys = list(outcome.values), outcome_keys(outcome.values)
+        numbers: Sequence[int] = range(len(values))
+        if len(set(keys)) < len(keys):
+            values, numbers = distinct_values(values, by_content=True)
+            keys = ()
         index, over = outcome.index, self.over
         if type(index) is Counting and index.dims == over and shape_of(over) == (len(values),):
-            return Flat(self, over[0], values, self.log_probs, self.probs, self.rank)
+            return Flat(self, over[0], values, self.log_probs, self.probs, self.rank, keys)
         codes, dim = Grid(index.dims, np.array(numbers)[index.data]), Dim(len(values))
 
         def log_probs() -> Scores:
@@ -176,6 +180,7 @@ class Batch:
             log_probs,
             lambda: regroup(self.probs(), over, codes, dim, "sum"),
             lambda: regroup(self.ranks(), over, codes, dim, "min"),
+            keys,
         )
 
     def nbytes(self) -> int:
@@ -194,13 +199,14 @@ class Flat(Batch):
         log_probs: Callable[[], Scores],
         probs: Callable[[], Grid],
         rank: Callable[[], Grid] | None,
+        keys: Sequence[Hashable] = (),
     ) -> None:
         value, evidence = Table(Counting(dim), values, distinct=True), source.log_evidence
         super().__init__(
             source.given, (dim,), value, log_probs, probs, evidence, rank, source.traced
         )
-        self.dim, self.values = dim, values
-        self.positions = dict(zip(outcome_keys(values), range(len(values))))
+        self.dim, self.values, self.keys = dim, values, keys or outcome_keys(values)
+        self.positions = dict(zip(self.keys, range(len(values))))
 
     def flat(self) -> "Flat":
         return self
@@ -281,8 +287,8 @@ def from_distributions(row: Dim | None, dists: Sequence[Finite]) -> Batch:
     )
 
 
-def possible_values(flat: Flat, index: dict[Dim, Grid], ordered: bool) -> tuple[list[Any], Any]:
-    """The possible values of the one distribution at `index`, and their log probabilities."""
+def outcomes_at(flat: Flat, index: dict[Dim, Grid], ordered: bool) -> Outcomes:
+    """The outcomes of the one distribution at `index`."""
     log_probs = flat.log_probs().at(index)
     order = None
     if ordered and flat.rank is not None:
@@ -292,5 +298,6 @@ def possible_values(flat: Flat, index: dict[Dim, Grid], ordered: bool) -> tuple[
         order = np.arange(flat.dim.size) if order is None else order
         order = order[~impossible.filling(flat.over)[order]]
     if order is None or np.array_equal(order, np.arange(flat.dim.size)):
-        return list(flat.values), log_probs.data
-    return [flat.values[at] for at in order.tolist()], log_probs.data[order]
+        return merge_equal(flat.values, log_probs.data, flat.keys)
+    values, keys = ([each[at] for at in order.tolist()] for each in (flat.values, flat.keys))
+    return merge_equal(values, log_probs.data[order], keys)

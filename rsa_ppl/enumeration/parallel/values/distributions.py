@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rsa_ppl.core.distribution import Finite, Marginal, Outcomes, merge_equal
+from rsa_ppl.core.collector import rare_collections
+from rsa_ppl.core.distribution import Finite, Marginal, Outcomes
 from rsa_ppl.core.errors import LimitError
 from rsa_ppl.core.limits import Limits, limits
 from rsa_ppl.core.query import deep_recursion
@@ -28,7 +29,7 @@ from rsa_ppl.enumeration.parallel.values.batch import (
     Flat,
     Lazy,
     from_distributions,
-    possible_values,
+    outcomes_at,
 )
 from rsa_ppl.enumeration.parallel.values.conversion import as_table
 from rsa_ppl.enumeration.parallel.values.lifted import Index, Lifted, Numbers, Table, held
@@ -72,9 +73,10 @@ class Result(Marginal):
 def _outcomes(batch: Batch, index: dict[Dim, Grid], ordered: bool) -> Outcomes:
     allowance = size_allowance.set(8 * max(limits.max_cells, Limits().max_cells))
     try:
-        with deep_recursion():  # The order of the values may wait on that of every agent below.
+        # The order of the values may wait on that of every agent below.
+        with deep_recursion(), rare_collections():
             flat = batch.flat()
-            return merge_equal(*possible_values(flat, index, ordered or flat.has_twins()))
+            return outcomes_at(flat, index, ordered or flat.has_twins())
     except TooLarge as signal:
         raise LimitError(
             f"Listing the values of this distribution {signal.reason}. Ask for one field with "
