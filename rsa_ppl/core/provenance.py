@@ -13,6 +13,7 @@ _PACKAGES = frozenset(
 )
 # Bundled models and the run time of translated programs are model code like any other.
 _MODEL_CODE = ("rsa_ppl.models", "rsa_ppl.webppl")
+_COLLECTION_HELPERS = "rsa_ppl.webppl.runtime.lodash"
 _CALLS_AGENTS = ("rsa_ppl.fitting", "rsa_ppl.report", "rsa_ppl.sampling")
 
 
@@ -43,6 +44,13 @@ def is_model_code(function: Any) -> bool:
     module = function.__globals__.get("__name__")
     return not is_library(module) or (
         "<locals>" in function.__code__.co_qualname and str(module).startswith(_CALLS_AGENTS)
+    )
+
+
+def is_collection_helper(function: Any) -> bool:
+    """Whether a function is one with which translated programs loop over lists and dicts."""
+    return type(function) is FunctionType and str(function.__module__).startswith(
+        _COLLECTION_HELPERS
     )
 
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from rsa_ppl.core.effects import MUTATING_NAMES, OUTSIDE_NAMES
 from rsa_ppl.core.errors import name_of, show_line
-from rsa_ppl.core.provenance import is_model_code, package_of
+from rsa_ppl.core.provenance import is_collection_helper, is_model_code, package_of
 from rsa_ppl.core.tracing import Infinite
-from rsa_ppl.enumeration.parallel.arrays.grid import Grid
+from rsa_ppl.enumeration.parallel.arrays.grid import Grid, cells
 from rsa_ppl.enumeration.parallel.language import containers
 from rsa_ppl.enumeration.parallel.language.branching import by_cases, compacted
 from rsa_ppl.enumeration.parallel.language.hooks import has_hooks
@@ -28,6 +28,7 @@ from rsa_ppl.enumeration.parallel.language.statements import Frame
 from rsa_ppl.enumeration.parallel.language.tabulation import apply, checked, tabulate
 from rsa_ppl.enumeration.parallel.run import Run
 from rsa_ppl.enumeration.parallel.signals import Abandon, GiveUp, StepAside
+from rsa_ppl.enumeration.parallel.values.distributions import Dists
 from rsa_ppl.enumeration.parallel.values.lifted import (
     Cases,
     Delayed,
@@ -35,6 +36,7 @@ from rsa_ppl.enumeration.parallel.values.lifted import (
     Stream,
     Table,
     any_lifted,
+    holds,
 )
 
 Rule = Callable[..., Any]
@@ -49,6 +51,7 @@ own_rules: "weakref.WeakKeyDictionary[Callable[..., Any], Rule]" = weakref.WeakK
 """Rules for functions that come and go, as cached ones do."""
 
 _DEEPEST = 100
+_FEW_WORLDS = 100
 _MOST_DRAWN_FUNCTIONS = 64
 _IS_COROUTINE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _SEES_ITS_CALLER = {id(f) for f in (locals, globals, vars, dir, eval, exec, super, id, breakpoint)}
@@ -116,9 +119,19 @@ def call(run: Run, function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -
     if not lifted and not (is_users and special):
         if (value := _call_directly(run, function, args, kwargs)) is not DECLINED:
             return value
-    if is_users:
+    if is_users and not _is_quicker_one_by_one(run, function, [*args, *kwargs.values()]):
         return _interpret_or_tabulate(run, function, args, kwargs)
     return tabulate(run, function, _read_streams(run, function, args), kwargs)
+
+
+def _is_quicker_one_by_one(run: Run, function: Any, values: list[Any]) -> bool:
+    """Reading a loop takes far longer than running it in a few worlds."""
+    if run.query.trace is not None or not is_collection_helper(function):
+        return False
+    lifted = [value for value in values if isinstance(value, Lifted)]
+    if not lifted or any(holds(value, (Closure, Stream, Dists)) for value in lifted):
+        return False
+    return cells({dim for value in lifted for dim in value.axes()}) <= _FEW_WORLDS
 
 
 def _with_real_infinities(function: Any, /, *args: Any, **kwargs: Any) -> Any:
