@@ -118,7 +118,7 @@ def notebook_cell():
 
 
 def translate():
-    """The program has `SIZE` copies of the model, of 38 lines each."""
+    """The program has `SIZE` copies of the model, of 40 lines each."""
     text = "".join(
         f"var f{n} = function() {{\n{PROGRAM.read_text()}}}\nf{n}()\n" for n in range(prices.SIZE)
     )
