@@ -304,6 +304,7 @@ def _function_parts(function: FunctionType) -> tuple[int, list[Any]]:
         module = function.__globals__["__name__"]
         wraps_user_code = not is_library(function.__module__) or package_of(module) == "rsa_ppl"
         wrapped = [vars(function).get(name) for name in ("__wrapped__", "registry")]
+        parts += itertools.chain(*vars(function).items())
         return _library_flags(module, function.__code__.co_name), parts * wraps_user_code + wrapped
     if function.__code__.co_qualname.startswith("__create_fn__"):  # Written by `dataclass`.
         return 0, [*parts, function.__defaults__, function.__kwdefaults__]

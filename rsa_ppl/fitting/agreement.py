@@ -131,7 +131,8 @@ def _table(stored: xr.Dataset, by: Sequence[str] | None, interval: float) -> pd.
     if not isinstance(trials.kind, Choices):
         return table
     rows = (width * np.arange(len(size))[:, None] + trials.outcomes.argsort()).ravel()
-    return table.iloc[rows[(expected.any(0) | observed.any(0))[rows]]]
+    occurs = np.asarray(expected.any(0) | observed.any(0))
+    return table.iloc[rows[occurs[rows]]]
 
 
 def _totals(trials: Trials, draws: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -115,6 +115,12 @@ def test_a_list_of_many_frozensets(follows):
     follows(lambda: len(groups[-1]) / 4, lambda: groups.append(frozenset("abc")))
 
 
+def test_an_attribute_of_a_cached_function(follows):
+    agent = cache(lambda: None)
+    agent.p = 0.25
+    follows(lambda: agent.p, lambda: setattr(agent, "p", 0.75))
+
+
 def test_what_a_constructor_reads(follows):
     rates = [0.25]
 
