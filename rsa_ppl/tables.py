@@ -39,15 +39,10 @@ def log_probs(
     return _read(agent, axes, parameters, lambda results: results.probabilities(listed, log=True))
 
 
-def outcomes_of(agent: Agent, /, *axes: Iterable[Any], **parameters: Any) -> list[Any]:
-    """Every outcome that `agent` can give for some combination of the axes."""
-    return _read(agent, axes, parameters, lambda results: results.outcomes())
-
-
 def whole_table(
     agent: Agent, /, *axes: Iterable[Any], log: bool = False, **parameters: Any
 ) -> tuple[list[Any], Array]:
-    """`outcomes_of`, and `probs` or `log_probs` on those outcomes."""
+    """Every outcome that `agent` gives for some combination, and `probs` or `log_probs` on them."""
 
     def read(results: Any) -> tuple[list[Any], Array]:
         outcomes = results.outcomes()
